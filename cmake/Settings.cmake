@@ -1,0 +1,48 @@
+# Compiler settings for everything in this project. They do not reach a parent project.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_UNITY_BUILD ${WHICHGPU_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# The build tree is laid out as an installed one, so that files find each other in the same way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin>)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
+
+if(MSVC)
+  add_compile_options(/W4 /utf-8 /permissive-)
+else()
+  add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+    -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+  # GCC 12 and 13 raise these falsely inside std::string and std::optional when optimising.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+  add_link_options(-Wl,--gc-sections)
+endif()
+if(WHICHGPU_SANITIZE)
+  add_compile_options(-fsanitize=${WHICHGPU_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${WHICHGPU_SANITIZE})
+endif()
+
+# Sets `out` to the sources in `folder`, and those in its linux/ or windows/ for this system.
+function(whichgpu_sources out folder)
+  set(system linux)
+  if(WIN32)
+    set(system windows)
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/${system}/*.cpp)
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Links the C++ runtime into `target`. It then starts in half the time, and runs on any system.
+function(whichgpu_static_runtime target)
+  if(MINGW)
+    target_link_options(${target} PRIVATE -static)
+  elseif(NOT MSVC AND NOT WHICHGPU_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+endfunction()

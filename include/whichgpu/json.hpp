@@ -1,0 +1,21 @@
+// Results as the JSON objects that the command prints with `--json`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "whichgpu/diagnose.hpp"
+#include "whichgpu/export.h"
+#include "whichgpu/judge.hpp"
+#include "whichgpu/machine.hpp"
+#include "whichgpu/select.hpp"
+
+namespace whichgpu {
+
+WHICHGPU_API std::string as_json(const Machine& machine);
+WHICHGPU_API std::string as_json(const Diagnosis& diagnosis);
+WHICHGPU_API std::string as_json(const Selection& selection);
+WHICHGPU_API std::string as_json(const std::vector<Requirements>& targets,
+                                 const std::vector<Verdict>& verdicts);
+
+}  // namespace whichgpu

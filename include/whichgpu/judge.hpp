@@ -1,0 +1,74 @@
+// The one gate: whether a target can use a device.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "whichgpu/export.h"
+#include "whichgpu/finding.hpp"
+#include "whichgpu/machine.hpp"
+#include "whichgpu/requirements.hpp"
+
+namespace whichgpu {
+
+enum class Compatibility {
+  compatible,
+  partial,  ///< The device lacks code that the build gives to fully supported architectures.
+  incompatible,
+  unknown,
+};
+
+/// The bits of `Verdict::reasons_bitmask`, which are ONNX Runtime's.
+inline constexpr std::uint32_t reason_driver = 1;
+inline constexpr std::uint32_t reason_device = 2;
+inline constexpr std::uint32_t reason_missing_dependency = 4;
+inline constexpr std::uint32_t reason_unknown = 1U << 31U;
+
+struct Verdict {
+  std::string target;
+  std::string device;  ///< A `Device::id`.
+  std::optional<PciAddress> pci_address;
+  std::optional<Uuid> uuid;
+  std::optional<ComputeCapability> compute_capability;
+  Compatibility verdict = Compatibility::unknown;
+  std::uint32_t reasons_bitmask = 0;  ///< 0 when the device is usable.
+  int error_code = 0;                 ///< The fixed number of the first finding's code, or 0.
+  std::vector<Finding> findings;      ///< Every reason that holds, errors first.
+
+  [[nodiscard]] bool usable() const {
+    return verdict == Compatibility::compatible || verdict == Compatibility::partial;
+  }
+};
+
+/// One verdict for each of `machine.devices`, in the same order.
+WHICHGPU_API std::vector<Verdict> judge(const Machine& machine, const Requirements& requirements);
+
+struct HypotheticalOptions {
+  std::vector<ComputeCapability> gpus;
+  /// When empty, the verdicts are about the GPUs alone, and a note gives the driver needed.
+  std::optional<Version> driver;
+  /// This system when empty.
+  std::optional<OperatingSystem> os;
+};
+
+/// A healthy machine with the given NVIDIA GPUs, to ask `judge` about one that is not at hand.
+WHICHGPU_API Machine hypothetical_machine(const HypotheticalOptions& options);
+
+/// The machine as it would be with another NVIDIA driver.
+WHICHGPU_API Machine with_driver(const Machine& machine, const Version& driver);
+
+enum class Require { any, all };
+enum class Answer { yes, no, unknown };
+
+/// Whether one target's verdicts make it usable on some device, or on all. A GPU in MIG mode is
+/// answered for by its instances. With no device the answer is no.
+WHICHGPU_API Answer answer(const Machine& machine, const std::vector<Verdict>& verdicts,
+                           Require require = Require::any);
+
+WHICHGPU_API std::string_view to_string(Compatibility compatibility);
+WHICHGPU_API std::string_view to_string(Answer answer);
+
+}  // namespace whichgpu

@@ -1,0 +1,75 @@
+// What a runtime or a build needs from a device and its driver.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "whichgpu/device_code.hpp"
+#include "whichgpu/export.h"
+#include "whichgpu/finding.hpp"
+#include "whichgpu/quantities.hpp"
+
+namespace whichgpu {
+
+enum class OperatingSystem { linux_native, wsl2, windows };
+
+enum class TargetKind { profile, file, package, program };
+
+/// How the target reaches a GPU.
+enum class GpuApi {
+  cuda,      ///< NVIDIA devices that CUDA shows to the process.
+  graphics,  ///< Any vendor's GPU through Vulkan or Direct3D, which ignore CUDA's mask.
+};
+
+struct CapabilityRange {
+  ComputeCapability first;
+  std::optional<ComputeCapability> last;  ///< Inclusive; no upper end when empty.
+};
+
+struct DriverRule {
+  Version minimum;
+  std::vector<CapabilityRange> architectures;  ///< Where it applies; everywhere when empty.
+  /// Where it applies; everywhere when empty. WSL2 runs on the Windows driver, and so takes the
+  /// rules for `windows`.
+  std::optional<OperatingSystem> os;
+  Severity severity = Severity::error;  ///< Only an error refuses the device.
+  std::string note;
+};
+
+struct Requirements {
+  std::string target;  ///< As the user named it.
+  TargetKind kind = TargetKind::profile;
+  std::string description;
+  std::string source;  ///< Where a profile's figures come from, or the path that was inspected.
+  GpuApi api = GpuApi::cuda;
+  std::vector<CapabilityRange> architectures;  ///< Any when empty.
+  /// Architectures on which the sources give no firm answer. They get the verdict `unknown`.
+  std::vector<CapabilityRange> uncertain_architectures;
+  std::vector<DriverRule> drivers;
+  std::vector<DeviceCode> device_code;
+  std::vector<Finding> findings;  ///< What holds on every device, such as a missing library.
+};
+
+struct TargetOptions {
+  /// The interpreter whose packages are searched; the active one when empty.
+  std::filesystem::path python;
+  /// Whether to judge the libraries that the target would load here. Turn it off when the machine
+  /// in question is another one.
+  bool follow_libraries = true;
+};
+
+/// A `target` with a slash or a file extension is a path (a profile, if it ends in `.json`); any
+/// other is a built-in profile, else an installed Python package, else a program on PATH.
+/// `profile:` and `package:` force one. The target is never run. Throws Error.
+WHICHGPU_API Requirements resolve_target(std::string_view target,
+                                         const TargetOptions& options = {});
+
+WHICHGPU_API std::vector<Requirements> builtin_profiles();
+
+WHICHGPU_API std::string_view to_string(OperatingSystem os);
+WHICHGPU_API std::string_view to_string(TargetKind kind);
+
+}  // namespace whichgpu

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "whichgpu/export.h"
+#include "whichgpu/machine.hpp"
+#include "whichgpu/requirements.hpp"
+
+namespace whichgpu {
+
+/// Under every policy discrete GPUs come before integrated ones, and ties break by PCI address.
+enum class Policy {
+  performance,  ///< Most memory bandwidth, then most memory, then the newest architecture.
+  efficiency,   ///< Lowest power limit, then least memory.
+  free_memory,  ///< Most memory free at the time of discovery.
+};
+
+struct SelectOptions {
+  std::optional<Requirements> requirements;  ///< Only devices that `judge` finds usable.
+  std::optional<int> count = 1;              ///< Every eligible device when empty.
+  std::uint64_t min_memory_bytes = 0;
+  Policy policy = Policy::performance;
+};
+
+struct PassedOver {
+  std::string device;  ///< A `Device::id`.
+  std::string reason;
+};
+
+struct Selection {
+  std::vector<Device> devices;  ///< Best first. Empty if the request cannot be met in full.
+  std::map<std::string, std::string> environment;  ///< Shows a new process exactly `devices`.
+  std::vector<PassedOver> passed_over;             ///< Every other device.
+};
+
+/// Chooses GPUs of one vendor. A hidden or refused device is never chosen, and no GPU twice.
+/// Throws Error if `count` is below 1.
+WHICHGPU_API Selection select(const Machine& machine, const SelectOptions& options = {});
+
+/// The variables that show a new process exactly `devices`, in that order. They name devices by
+/// UUID, and are empty if one has none.
+WHICHGPU_API std::map<std::string, std::string> selecting_environment(
+    const Machine& machine, const std::vector<Device>& devices);
+
+/// Takes `performance`, `efficiency` or `free-memory`, in any letter case. Throws Error.
+WHICHGPU_API Policy parse_policy(std::string_view text);
+WHICHGPU_API std::string_view to_string(Policy policy);
+
+}  // namespace whichgpu

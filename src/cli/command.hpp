@@ -1,0 +1,51 @@
+// A command as data. The parser, the help, the manual page and shell completion all read it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace whichgpu::cli {
+
+enum ExitStatus : int { exit_yes = 0, exit_no = 1, exit_bad_input = 2, exit_unknown = 3 };
+
+struct Parameter {
+  enum class Count { optional, one, any, some };
+
+  /// `--json`, or `-o,--output`, or a positional's name in capitals.
+  std::string name;
+  /// What an option's value is called, or its choices (`any|all`). Empty for a switch.
+  std::string value_name;
+  std::string help;
+  Count count = Count::optional;
+};
+
+/// What the user typed, by a parameter's long name.
+struct Arguments {
+  std::map<std::string, std::vector<std::string>> given;
+  std::vector<std::string> command_line;  ///< The words after `--`, for a command that runs one.
+
+  [[nodiscard]] bool has(const std::string& name) const { return given.contains(name); }
+  [[nodiscard]] std::vector<std::string> values(const std::string& name) const {
+    return has(name) ? given.at(name) : std::vector<std::string>();
+  }
+  [[nodiscard]] std::optional<std::string> value(const std::string& name) const {
+    return has(name) ? std::optional(given.at(name).back()) : std::nullopt;
+  }
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<Parameter> parameters;
+  /// Returns the exit status. An Error that it throws is printed, and gives `failure_status`.
+  int (*run)(const Arguments& arguments);
+  int failure_status = exit_bad_input;
+  bool runs_a_command = false;
+};
+
+/// In the order that the help shows them.
+std::vector<Command> all_commands();
+
+}  // namespace whichgpu::cli

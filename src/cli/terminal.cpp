@@ -1,0 +1,92 @@
+#include "cli/terminal.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+
+#include "os/system.hpp"
+#include "text/escape.hpp"
+#include "text/format.hpp"
+#include "whichgpu/error.hpp"
+
+namespace whichgpu::cli {
+namespace {
+
+bool use_colour() {
+  static const bool wanted =
+      os::is_terminal(stdout) && os::environment_variable("NO_COLOR").value_or("").empty();
+  return wanted;
+}
+
+Style style_of(Severity severity) {
+  if (severity == Severity::error) return Style::red;
+  return severity == Severity::warning ? Style::yellow : Style::bold;
+}
+
+}  // namespace
+
+std::string styled(std::string_view text, Style style) {
+  constexpr std::array codes{0, 1, 2, 32, 33, 31};
+  if (style == Style::plain || !use_colour()) return printable(text);
+  return formatted("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(style)), printable(text));
+}
+
+void print(std::string_view text) {
+#ifdef SIGPIPE
+  // Set here and not at start-up, because `run` would hand the setting on to its command.
+  std::signal(SIGPIPE, SIG_IGN);
+#endif
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error(ErrorKind::system, "cannot write to standard output: " + os::error_text(errno));
+  }
+}
+
+void print_line(std::string_view text, Style style) { print(styled(text, style) + '\n'); }
+
+void print_error(std::string_view message) {
+  std::fputs(formatted("whichgpu: {}\n", printable(message)).c_str(), stderr);
+}
+
+void print_finding(const Finding& finding, std::string_view indent) {
+  const std::string label = formatted("{} [{}]", to_string(finding.severity), finding.code);
+  std::string text = formatted("{}{} {}\n", indent, styled(label, style_of(finding.severity)),
+                               printable(finding.summary));
+  for (const std::string& evidence : finding.evidence) {
+    text += formatted("{}  {} {}\n", indent, styled("seen:", Style::dim), printable(evidence));
+  }
+  if (!finding.fix.empty()) {
+    text += formatted("{}  {}  {}\n", indent, styled("fix:", Style::bold), printable(finding.fix));
+  }
+  print(text);
+}
+
+void print_table(const std::vector<std::string>& heading, std::vector<Row> rows) {
+  if (!heading.empty()) {
+    rows.emplace(rows.begin());
+    for (const std::string& title : heading) rows.front().push_back({title, Style::bold});
+  }
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], display_width(printable(row[i].text)));
+    }
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    std::size_t padding = 0;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (!row[i].text.empty()) {
+        text += std::string(padding, ' ') + styled(row[i].text, row[i].style);
+        padding = 0;
+      }
+      padding += widths[i] - display_width(printable(row[i].text)) + 2;
+    }
+    text += '\n';
+  }
+  print(text);
+}
+
+}  // namespace whichgpu::cli

@@ -1,0 +1,31 @@
+// Which driver, PTX version and architectures belong to each CUDA release.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "whichgpu/quantities.hpp"
+
+namespace whichgpu {
+
+struct CudaRelease {
+  int major;
+  int minor;
+  int ptx_major;
+  int ptx_minor;
+  int branch;  ///< The driver branch that has all of its features, PTX compilation included.
+
+  [[nodiscard]] Version cuda() const { return {major, minor}; }
+  [[nodiscard]] Version ptx() const { return {ptx_major, ptx_minor}; }
+};
+
+/// Oldest first.
+std::span<const CudaRelease> cuda_releases();
+
+/// The newest CUDA that a driver supports. For a driver newer than the table this is a lower bound.
+std::optional<Version> cuda_version_of_driver(const Version& driver);
+
+/// `cuDriverGetVersion`'s number: 1000 x major + 10 x minor.
+Version cuda_version_from_number(int number);
+
+}  // namespace whichgpu

@@ -1,0 +1,90 @@
+// Every finding code. Names and numbers are public and never change; docs/findings.md explains
+// each.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "whichgpu/finding.hpp"
+#include "whichgpu/judge.hpp"
+
+namespace whichgpu {
+
+struct FindingCodeRow {
+  std::string_view name;
+  int number;            ///< A verdict's `error_code`. The hundreds give the layer.
+  std::uint32_t reason;  ///< The bit it sets in a verdict that it decides.
+};
+
+inline constexpr auto finding_codes = std::to_array<FindingCodeRow>({
+    {"no-gpu", 101, reason_device},
+    {"gpu-lost", 102, reason_device},
+    {"driver-not-loaded", 201, reason_driver},
+    {"bound-to-other-driver", 202, reason_driver},
+    {"wrong-kernel-module", 203, reason_driver},
+    {"driver-version-mismatch", 204, reason_driver},
+    {"device-node-missing", 301, reason_driver},
+    {"device-node-denied", 302, reason_driver},
+    {"device-node-stale", 303, reason_driver},
+    {"driver-library-missing", 401, reason_driver | reason_missing_dependency},
+    {"stub-library", 402, reason_driver},
+    {"compat-library", 403, reason_driver},
+    {"wsl-linux-driver", 404, reason_driver},
+    {"container-no-gpu", 501, reason_driver},
+    {"container-no-compute", 502, reason_driver | reason_missing_dependency},
+    {"mask-hides-all", 601, reason_device},
+    {"mask-truncated", 602, reason_device},
+    {"mask-duplicate", 603, reason_device},
+    {"device-order-invalid", 604, reason_device},
+    {"order-differs", 605, reason_device},
+    {"device-hidden", 606, reason_device},
+    {"masks-stacked", 607, reason_device},
+    {"vulkan-ignores-mask", 608, reason_device},
+    {"mig-no-instances", 701, reason_device},
+    {"fabric-not-ready", 702, reason_driver},
+    {"compute-mode", 703, reason_device},
+    {"vgpu-unlicensed", 704, reason_driver},
+    {"gfx-override", 705, reason_device},
+    {"mig-partitioned", 706, reason_device},
+    {"forked-after-init", 801, reason_driver},
+    {"mask-changed-after-init", 802, reason_device},
+    {"probe-timeout", 901, reason_unknown},
+    {"probe-crashed", 902, reason_unknown},
+    {"cuda-init-failed", 903, reason_driver},
+    {"architecture-unsupported", 1001, reason_device},
+    {"driver-too-old", 1002, reason_driver},
+    {"no-device-code", 1003, reason_device},
+    {"ptx-too-new", 1004, reason_driver},
+    {"library-missing", 1005, reason_missing_dependency},
+    {"cpu-only-build", 1006, reason_missing_dependency},
+    {"conflicting-packages", 1007, reason_missing_dependency},
+    {"jit-only", 1008, reason_device},
+    {"driver-needed", 1009, reason_driver},
+    {"undetermined", 1010, reason_unknown},
+});
+
+/// Null for a code that a caller made up.
+constexpr const FindingCodeRow* find_finding_code(std::string_view name) {
+  for (const FindingCodeRow& row : finding_codes) {
+    if (row.name == name) return &row;
+  }
+  return nullptr;
+}
+
+/// A code's name, checked against the table when the program is compiled.
+struct FindingCode {
+  // NOLINTNEXTLINE(google-explicit-constructor): a literal should read as a code.
+  consteval FindingCode(const char* text) : name(find_finding_code(text)->name) {}
+  std::string_view name;
+};
+
+inline Finding make_finding(FindingCode code, Severity severity, std::string summary,
+                            std::vector<std::string> evidence, std::string fix) {
+  return {std::string(code.name), severity,       std::move(summary),
+          std::move(evidence),    std::move(fix), std::nullopt};
+}
+
+}  // namespace whichgpu

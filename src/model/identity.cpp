@@ -1,0 +1,66 @@
+#include "whichgpu/identity.hpp"
+
+#include <algorithm>
+
+#include "text/format.hpp"
+#include "text/strings.hpp"
+
+namespace whichgpu {
+
+std::optional<PciAddress> PciAddress::parse(std::string_view text) {
+  const auto parts = split(trim(text), ':');
+  if (parts.size() < 2 || parts.size() > 3) return std::nullopt;
+  const auto slot = split(parts.back(), '.');
+  if (slot.size() != 2) return std::nullopt;
+  const auto domain = parse_integer<std::uint32_t>(parts.size() == 3 ? parts[0] : "0", 16);
+  const auto bus = parse_integer<std::uint8_t>(parts[parts.size() - 2], 16);
+  const auto device = parse_integer<std::uint8_t>(slot[0], 16);
+  const auto function = parse_integer<std::uint8_t>(slot[1], 16);
+  if (!domain || !bus || !device || !function || *device > 31 || *function > 7) return {};
+  return PciAddress{*domain, *bus, *device, *function};
+}
+
+std::string PciAddress::to_string() const {
+  return formatted("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
+}
+
+std::optional<Uuid> Uuid::parse(std::string_view text) {
+  std::string digits = lower(trim(text));
+  Uuid uuid;
+  const bool prefixed = digits.starts_with("gpu-") || digits.starts_with("mig-");
+  if (digits.starts_with("mig-")) uuid.style = Style::mig;
+  if (prefixed) digits.erase(0, 4);
+  if (prefixed && uuid.style == Style::gpu && digits.size() == 16 && !contains(digits, "-")) {
+    uuid.style = Style::rocm;
+    digits.append(16, '0');
+  }
+  std::erase(digits, '-');
+  if (digits.size() != 2 * uuid.bytes.size()) return std::nullopt;
+  for (std::size_t i = 0; i < uuid.bytes.size(); ++i) {
+    const auto byte = parse_integer<std::uint8_t>(std::string_view(digits).substr(2 * i, 2), 16);
+    if (!byte) return std::nullopt;
+    uuid.bytes[i] = *byte;
+  }
+  return uuid;
+}
+
+std::string Uuid::to_string() const {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text = style == Style::mig ? "MIG-" : "GPU-";
+  for (std::size_t i = 0; i < (style == Style::rocm ? 8 : bytes.size()); ++i) {
+    if (style != Style::rocm && (i == 4 || i == 6 || i == 8 || i == 10)) text += '-';
+    text += digits[bytes[i] / 16];
+    text += digits[bytes[i] % 16];
+  }
+  return text;
+}
+
+std::optional<Luid> Luid::parse(std::string_view text) {
+  const std::string digits = lower(trim(text));
+  const auto value = parse_integer<std::uint64_t>(digits, digits.starts_with("0x") ? 16 : 10);
+  return value ? std::optional(Luid{*value}) : std::nullopt;
+}
+
+std::string Luid::to_string() const { return formatted("0x{:016x}", value); }
+
+}  // namespace whichgpu

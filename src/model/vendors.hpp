@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "whichgpu/machine.hpp"
+
+namespace whichgpu {
+
+inline constexpr std::uint16_t vendor_nvidia = 0x10de;
+inline constexpr std::uint16_t vendor_amd = 0x1002;
+inline constexpr std::uint16_t vendor_intel = 0x8086;
+inline constexpr std::uint16_t vendor_microsoft = 0x1414;
+
+/// `nvidia`, `amd`, ...; `0x1234` for a vendor with no short name.
+std::string vendor_name(std::uint16_t vendor_id);
+
+inline bool is_nvidia(const Device& device) { return device.vendor_id == vendor_nvidia; }
+
+/// A device as a sentence names it: `NVIDIA L4 (0000:31:00.0)`.
+std::string describe(const Device& device);
+
+}  // namespace whichgpu

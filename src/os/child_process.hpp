@@ -1,0 +1,60 @@
+// Programs whose output we read under a deadline, and whose hang or crash we survive.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace whichgpu::os {
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+/// A spawned (never merely forked) program. Its standard output comes to us; its standard input
+/// and error are the null device, and it inherits no other descriptor.
+class ChildProcess {
+ public:
+  /// Throws Error if the program cannot be started.
+  ChildProcess(const std::filesystem::path& program, const std::vector<std::string>& arguments);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  /// Kills the child unless it was finished or abandoned.
+  ~ChildProcess();
+
+  /// Waits until one of `children` has more output or has closed it. False at the deadline.
+  static bool read_any(const std::vector<ChildProcess*>& children, Deadline deadline);
+
+  /// Everything read so far.
+  [[nodiscard]] const std::string& output() const { return output_; }
+  [[nodiscard]] bool output_closed() const { return output_closed_; }
+
+  /// Waits for the exit until `deadline`, then kills. A child stuck in a driver may outlive even
+  /// that; it is then left for a later call to collect. Returns how it ended: `exit status 0`,
+  /// `signal 11 (Segmentation fault)`, or nothing if that is not known.
+  std::string finish(Deadline deadline);
+
+  /// Lets the child end by itself, uncollected.
+  void abandon();
+
+ private:
+  struct Handles;
+  std::unique_ptr<Handles> handles_;
+  std::string output_;
+  bool output_closed_ = false;
+};
+
+/// The child's end. It takes over standard output and points that stream at the null device, so
+/// that what a driver prints never reaches the parent.
+class ParentChannel {
+ public:
+  ParentChannel();
+  /// Ends the process if the parent has gone.
+  void send(std::string_view text) const;
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace whichgpu::os

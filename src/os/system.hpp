@@ -1,0 +1,31 @@
+// Small facts about this process and system.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace whichgpu::os {
+
+#ifdef _WIN32
+inline constexpr bool is_windows = true;
+#else
+inline constexpr bool is_windows = false;
+#endif
+
+/// Tells an empty variable from an unset one.
+std::optional<std::string> environment_variable(const std::string& name);
+
+std::string host_name();
+
+/// The program or shared library that holds this code, with links resolved.
+std::filesystem::path own_file();
+
+/// Whether `stream` is a terminal that understands ANSI colours.
+bool is_terminal(std::FILE* stream);
+
+/// The text of an errno value.
+std::string error_text(int number);
+
+}  // namespace whichgpu::os

@@ -1,0 +1,22 @@
+// Keeps outside text (names, paths, variables) text, wherever we write it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace whichgpu {
+
+/// For a terminal: control characters, line breaks, bidirectional overrides and bytes that are
+/// not UTF-8 become `\xNN`.
+std::string printable(std::string_view text);
+
+/// One word for a POSIX shell.
+std::string shell_quoted(std::string_view text);
+
+/// `printable`, between double quotes, so that blanks and emptiness show.
+std::string in_quotes(std::string_view text);
+
+/// The columns that printable text takes in a terminal, at one for each character.
+std::size_t display_width(std::string_view text);
+
+}  // namespace whichgpu
