@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -53,12 +54,16 @@ struct Requirements {
   std::vector<Finding> findings;  ///< What holds on every device, such as a missing library.
 };
 
+/// Called now and then while a wheel is read, with the part that is done, from 0 to 1.
+using Progress = std::function<void(double done)>;
+
 struct TargetOptions {
   /// The interpreter whose packages are searched; the active one when empty.
   std::filesystem::path python;
   /// Whether to judge the libraries that the target would load here. Turn it off when the machine
   /// in question is another one.
   bool follow_libraries = true;
+  Progress progress;
 };
 
 /// A `target` with a slash or a file extension is a path (a profile, if it ends in `.json`); any

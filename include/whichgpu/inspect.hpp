@@ -1,0 +1,50 @@
+// The GPU code in a binary, wheel or folder, and the CUDA libraries that it needs.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "whichgpu/device_code.hpp"
+#include "whichgpu/export.h"
+#include "whichgpu/requirements.hpp"
+
+namespace whichgpu {
+
+struct InspectOptions {
+  Progress progress;
+};
+
+struct TargetCount {
+  ImageKind kind = ImageKind::cubin;
+  std::string target;  ///< As `Image::target` gives it.
+  std::size_t count = 0;
+};
+
+struct CodeSummary {
+  std::string path;
+  /// `elf`, `pe`, `coff`, `archive`, `fatbin`, `cubin`, `ptx`, `wheel` or `folder`.
+  std::string format;
+  std::size_t containers = 0;
+  std::vector<TargetCount> targets;  ///< Cubins, then PTX, each from the oldest target on.
+  std::vector<Version> ptx_versions;
+  std::vector<std::string> cuda_libraries;  ///< Those that it names as needed.
+  std::optional<int> cuda_major;
+};
+
+/// The totals, and each file that has GPU code or needs a CUDA library.
+struct Inspection : CodeSummary {
+  std::vector<CodeSummary> files;
+};
+
+/// Reads headers only; nothing is run, loaded or unpacked to disk. Throws Error, naming the file,
+/// if it is unreadable, damaged, over a limit or of no format listed above.
+WHICHGPU_API Inspection inspect(const std::filesystem::path& path,
+                                const InspectOptions& options = {});
+
+/// What `whichgpu inspect --json` prints.
+WHICHGPU_API std::string as_json(const Inspection& inspection);
+
+}  // namespace whichgpu

@@ -1,0 +1,22 @@
+#include "whichgpu/device_code.hpp"
+
+#include <array>
+
+#include "text/format.hpp"
+
+namespace whichgpu {
+
+std::string Image::target() const {
+  constexpr std::array prefixes{"sm", "compute", "lto", "other"};
+  constexpr std::array suffixes{"", "a", "f"};
+  return formatted("{}_{}{}{}", prefixes.at(static_cast<std::size_t>(kind)),
+                   compute_capability.major, compute_capability.minor,
+                   suffixes.at(static_cast<std::size_t>(scope)));
+}
+
+std::string_view to_string(ImageKind kind) {
+  constexpr std::array names{"cubin", "ptx", "lto", "other"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace whichgpu
