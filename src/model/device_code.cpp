@@ -1,4 +1,4 @@
-#include "whichgpu/device_code.hpp"
+#include "model/device_code.hpp"
 
 #include <array>
 
@@ -12,6 +12,12 @@ std::string Image::target() const {
   return formatted("{}_{}{}{}", prefixes.at(static_cast<std::size_t>(kind)),
                    compute_capability.major, compute_capability.minor,
                    suffixes.at(static_cast<std::size_t>(scope)));
+}
+
+std::size_t kernel_containers(const DeviceCode& code) {
+  std::size_t count = 0;
+  for (const ContainerGroup& group : code.groups) count += group.link_stub ? 0 : group.count;
+  return count;
 }
 
 std::string_view to_string(ImageKind kind) {

@@ -1,0 +1,20 @@
+// The wording for code that does not fit: "no kernel image" has two opposite fixes.
+#pragma once
+
+#include <string>
+
+#include "judge/device_code_coverage.hpp"
+#include "whichgpu/finding.hpp"
+
+namespace whichgpu {
+
+/// The last part of the file's path.
+std::string short_name(const DeviceCode& code);
+
+Finding unsupported_device_finding(const DeviceCode& code, const Coverage& coverage,
+                                   ComputeCapability device);
+
+/// How to get a build that has machine code for `device`.
+std::string rebuild_advice(ComputeCapability device);
+
+}  // namespace whichgpu

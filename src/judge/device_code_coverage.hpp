@@ -1,0 +1,32 @@
+// Whether a file's GPU code is meant for an architecture, whatever the driver. docs/binaries.md
+// gives the rule and the libraries it was derived from.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "whichgpu/device_code.hpp"
+
+namespace whichgpu {
+
+enum class Fit {
+  no,
+  /// A desktop cubin on a Tegra part, which NVIDIA guarantees only from CUDA 13.2.
+  on_new_tegra_drivers,
+  yes,
+};
+
+Fit fit_of(const Image& image, ComputeCapability device);
+
+struct Coverage {
+  std::size_t containers = 0;  ///< Link stubs are left out of every count.
+  std::size_t served = 0;      ///< Containers with an image that fits.
+  /// Containers with no such image, which the build gives to the generations it supports.
+  std::size_t lacking = 0;
+  bool supported = false;  ///< More than a few stray containers serve the device.
+  std::vector<ComputeCapability> supported_targets;  ///< Oldest first.
+};
+
+Coverage coverage_of(const DeviceCode& code, ComputeCapability device);
+
+}  // namespace whichgpu
