@@ -1,5 +1,7 @@
 #include "json/json.hpp"
 
+#include <algorithm>
+
 #include "text/format.hpp"
 #include "text/strings.hpp"
 
@@ -9,7 +11,7 @@ namespace {
 constexpr std::size_t most_json_depth = 64;
 constexpr std::size_t most_json_values = 2'000'000;
 // An ordered object finds a key by scanning, so a huge one would take quadratic time to read.
-constexpr std::size_t most_json_keys = 256;
+constexpr std::size_t most_json_keys = 4096;
 
 /// Builds the value, as the library's own reader does, and stops at the limits above.
 class BoundedBuilder {
@@ -77,15 +79,24 @@ class BoundedBuilder {
            refuse(formatted("nested more than {} levels deep", most_json_depth));
   }
 
+  std::optional<std::string_view> repeated_key(const Container& container) {
+    keys_.clear();
+    for (const auto& member : container.members) keys_.emplace_back(member.first);
+    std::ranges::sort(keys_);
+    const auto twice = std::ranges::adjacent_find(keys_);
+    return twice != keys_.end() ? std::optional(*twice) : std::nullopt;
+  }
+
   bool close() {
     Container done = std::move(open_.back());
     open_.pop_back();
     if (auto* object = done.value.get_ptr<Json::object_t*>()) {
+      if (const auto twice = repeated_key(done)) {
+        return refuse(formatted("the key \"{}\" is given twice", twice->substr(0, 80)));
+      }
       object->reserve(done.members.size());
       for (auto& [name, value] : done.members) {
-        if (!object->emplace(name, std::move(value)).second) {
-          return refuse(formatted("the key \"{}\" is given twice", name.substr(0, 80)));
-        }
+        object->emplace_back(std::move(name), std::move(value));
       }
     }
     return add(std::move(done.value));
@@ -93,6 +104,7 @@ class BoundedBuilder {
 
   Json& root_;
   std::vector<Container> open_;
+  std::vector<std::string_view> keys_;
   std::size_t values_ = 0;
   std::string problem_;
 };

@@ -15,6 +15,11 @@ inline constexpr std::uint16_t vendor_microsoft = 0x1414;
 /// `nvidia`, `amd`, ...; `0x1234` for a vendor with no short name.
 std::string vendor_name(std::uint16_t vendor_id);
 
+/// Whether the vendor is one whose GPUs or NPUs we know by name. Microsoft's are only virtual.
+inline bool makes_accelerators(std::uint16_t vendor_id) {
+  return vendor_id != vendor_microsoft && !vendor_name(vendor_id).starts_with("0x");
+}
+
 inline bool is_nvidia(const Device& device) { return device.vendor_id == vendor_nvidia; }
 
 /// A device as a sentence names it: `NVIDIA L4 (0000:31:00.0)`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,9 @@ class SharedLibrary {
  public:
   /// Loads `name` by the system's search rules, which on Windows exclude the current folder.
   static SharedLibrary load(const std::string& name);
+  /// Loads a file as a host loads its plugins: a missing symbol fails now and not at its first use,
+  /// and on Windows its dependencies are looked for in its own folder and on PATH.
+  static SharedLibrary load_plugin(const std::filesystem::path& file);
   /// Succeeds only if the process already holds `name`.
   static SharedLibrary already_loaded(const std::string& name);
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace whichgpu::os {
 
@@ -16,6 +17,9 @@ inline constexpr bool is_windows = false;
 
 /// Tells an empty variable from an unset one.
 std::optional<std::string> environment_variable(const std::string& name);
+
+/// The program's arguments without its name, as UTF-8.
+std::vector<std::string> arguments(int argc, char** argv);
 
 std::string host_name();
 

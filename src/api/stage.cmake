@@ -1,0 +1,1 @@
+target_compile_definitions(whichgpu_api PRIVATE WHICHGPU_VERSION="${PROJECT_VERSION}")

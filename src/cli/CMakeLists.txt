@@ -1,0 +1,6 @@
+whichgpu_sources(sources .)
+add_executable(whichgpu_command ${sources})
+set_target_properties(whichgpu_command PROPERTIES OUTPUT_NAME whichgpu)
+set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(whichgpu_command PRIVATE whichgpu_core CLI11::CLI11)
+whichgpu_static_runtime(whichgpu_command)

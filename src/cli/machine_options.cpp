@@ -1,0 +1,49 @@
+#include "cli/machine_options.hpp"
+
+#include <cmath>
+
+#include "model/enum_names.hpp"
+
+namespace whichgpu::cli {
+namespace {
+
+std::chrono::milliseconds parse_timeout(const std::string& given) {
+  const std::string text = lower(trim(given));
+  double seconds = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), seconds).ptr;
+  const std::string_view unit = trim(end);
+  if (unit == "ms") seconds /= 1000;
+  if ((!unit.empty() && unit != "s" && unit != "ms") || !(seconds > 0 && seconds <= 86400)) {
+    throw Error(ErrorKind::invalid_argument,
+                in_quotes(given) + " is not a timeout; give seconds above 0, such as 5 or 0.5");
+  }
+  return std::chrono::milliseconds(std::llround(std::ceil(seconds * 1000)));
+}
+
+}  // namespace
+
+Parameter json_parameter() { return {"--json", "", "Print one JSON object"}; }
+
+std::vector<Parameter> with_machine_parameters(std::vector<Parameter> own) {
+  own.insert(
+      own.end(),
+      {{"--from", "FILE", "Use a snapshot, its environment included, in place of this machine"},
+       {"--root", "DIR", "Read sys/, proc/ and dev/ under DIR, and load no vendor library"},
+       {"--depth", "files|management|runtime", "Kernel files only; also NVML; also cuInit"},
+       {"--timeout", "SECONDS", "Deadline for vendor libraries (default 20)"}});
+  return own;
+}
+
+DiscoverOptions discover_options(const Arguments& arguments, std::optional<Depth> default_depth) {
+  DiscoverOptions options;
+  options.from = text_path(arguments.value("--from").value_or(""));
+  options.root = text_path(arguments.value("--root").value_or(""));
+  options.depth = default_depth;
+  if (const auto depth = arguments.value("--depth"))
+    options.depth = parse_enum<Depth>(*depth, "depth");
+  if (const auto timeout = arguments.value("--timeout")) options.timeout = parse_timeout(*timeout);
+  options.wait_for_helpers = false;
+  return options;
+}
+
+}  // namespace whichgpu::cli

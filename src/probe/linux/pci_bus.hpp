@@ -1,0 +1,14 @@
+#pragma once
+
+#include "probe/linux/system_files.hpp"
+
+namespace whichgpu {
+
+/// One function's ids, driver, locality, link and place in the tree.
+/// A sleeping device is not woken, and so has no link.
+PciFunction read_pci_function(const SystemFiles& files, const PciAddress& address);
+
+/// The PCI function nearest to the end of a sysfs path, if the path passes through one.
+std::optional<PciAddress> last_pci_address(std::string_view path);
+
+}  // namespace whichgpu

@@ -1,0 +1,72 @@
+#include "probe/probe.hpp"
+
+#include "os/system.hpp"
+#include "probe/cuda.hpp"
+#include "probe/helper_runs.hpp"
+#include "probe/pci_names.hpp"
+
+namespace whichgpu {
+namespace {
+
+// The variables that steer GPUs. No other is recorded.
+constexpr std::array gpu_variables{
+    "CUDA_VISIBLE_DEVICES",   "CUDA_DEVICE_ORDER",          "CUDA_FORCE_PTX_JIT",
+    "CUDA_FORCE_JIT",         "CUDA_DISABLE_PTX_JIT",       "CUDA_DISABLE_JIT",
+    "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "ROCR_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",    "HSA_OVERRIDE_GFX_VERSION",
+};
+
+void read_environment(Snapshot& snapshot) {
+  for (const char* name : gpu_variables) {
+    if (const auto value = os::environment_variable(name)) snapshot.environment[name] = *value;
+  }
+}
+
+bool runs_at(const DriverSource& source, Depth depth) {
+  return source.least_depth <= depth && depth <= source.greatest_depth;
+}
+
+/// The caller's own CUDA has answered, and a fresh process's view would only contradict it.
+bool answered_in_caller(const DriverSource& source, const Snapshot& snapshot) {
+  return (source.ask == ask_cuda || source.ask == ask_cuda_library) && snapshot.runtime.cuda;
+}
+
+}  // namespace
+
+Snapshot probe(const ProbeRequest& request, const HelperOptions& helpers) {
+  Snapshot snapshot;
+  snapshot.origin = request.root.empty() ? "captured" : "derived from a folder of system files";
+  snapshot.depth = request.depth;
+  if (!request.captured) snapshot.host.name = os::host_name();
+  read_environment(snapshot);
+  if (!request.captured) ask_callers_cuda(snapshot);
+
+  HelperRuns runs(request, helpers);
+  const auto wanted = [&](const DriverSource& source) {
+    return runs_at(source, request.depth) && !answered_in_caller(source, snapshot);
+  };
+  for (const DriverSource& source : driver_sources()) {
+    if (wanted(source) && source.applies == nullptr) runs.start(source);
+  }
+  for (FileSource* read : file_sources()) read(request, snapshot);
+  for (const DriverSource& source : driver_sources()) {
+    if (wanted(source) && source.applies != nullptr && source.applies(snapshot)) runs.start(source);
+  }
+  runs.collect(snapshot);
+  name_unnamed_adapters(snapshot);
+  return snapshot;
+}
+
+void deepen(Snapshot& snapshot, ProbeRequest request, const HelperOptions& helpers) {
+  request.depth = snapshot.depth = Depth::runtime;
+  HelperRuns runs(request, helpers);
+  for (const DriverSource& source : driver_sources()) {
+    if (source.least_depth == Depth::runtime && !answered_in_caller(source, snapshot) &&
+        (source.applies == nullptr || source.applies(snapshot))) {
+      runs.start(source);
+    }
+  }
+  runs.collect(snapshot);
+}
+
+}  // namespace whichgpu

@@ -1,0 +1,44 @@
+// The drivers' return codes and modes that a snapshot holds, and what each means.
+#pragma once
+
+#include <string>
+
+namespace whichgpu {
+
+namespace nvml_status {
+inline constexpr int success = 0;
+inline constexpr int not_supported = 3;
+inline constexpr int no_permission = 4;
+inline constexpr int not_found = 6;
+inline constexpr int insufficient_size = 7;
+inline constexpr int driver_not_loaded = 9;
+inline constexpr int function_not_found = 13;
+inline constexpr int gpu_is_lost = 15;
+inline constexpr int reset_required = 16;
+inline constexpr int operating_system = 17;
+inline constexpr int version_mismatch = 18;
+}  // namespace nvml_status
+
+namespace cuda_status {
+inline constexpr int success = 0;
+inline constexpr int not_initialized = 3;
+inline constexpr int stub_library = 34;
+inline constexpr int no_device = 100;
+inline constexpr int invalid_device = 101;
+inline constexpr int not_licensed = 102;
+inline constexpr int not_found = 500;
+inline constexpr int system_not_ready = 802;
+inline constexpr int driver_mismatch = 803;
+inline constexpr int compat_not_supported = 804;
+inline constexpr int unknown = 999;
+}  // namespace cuda_status
+
+/// NVML and CUDA number these alike.
+inline constexpr int compute_mode_prohibited = 2;
+inline constexpr int compute_mode_exclusive = 3;
+
+/// `4 (no permission)`.
+std::string nvml_status_text(int status);
+std::string cuda_status_text(int status);
+
+}  // namespace whichgpu
