@@ -1,0 +1,27 @@
+import tarfile
+
+import pytest
+
+from support.paths import SHARED
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's captures. Tests that need it are skipped where it is absent."""
+    if not (SHARED / "machines").is_dir():
+        pytest.skip("../shared is absent")
+    return SHARED
+
+
+@pytest.fixture
+def unpack(tmp_path):
+    """Unpacks a captured tree, and returns the folder that holds its sys/."""
+
+    def unpack_archive(archive):
+        folder = tmp_path / "capture"
+        with tarfile.open(archive) as tar:
+            tar.extraction_filter = getattr(tarfile, "fully_trusted_filter", None)
+            tar.extractall(folder)
+        return next((path.parent for path in folder.glob("*/sys")), folder)
+
+    return unpack_archive

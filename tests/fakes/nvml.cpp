@@ -1,0 +1,176 @@
+// A fake libnvidia-ml. A handle points at a GPU or MIG instance of the scenario.
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "probe/nvml_abi.hpp"
+#include "scenario.hpp"
+
+using Handle = const fake::Json*;
+namespace nvml = whichgpu::nvml_abi;
+
+namespace {
+
+constexpr int not_supported = 3;
+
+template <typename Value>
+int give(Handle gpu, const char* key, Value* value) {
+  if (gpu->value(key, fake::Json()).is_null()) return not_supported;
+  *value = gpu->at(key).get<Value>();
+  return 0;
+}
+
+int give_text(Handle gpu, const char* key, char* buffer, unsigned size) {
+  std::string text;
+  const int status = give(gpu, key, &text);
+  fake::copy_text(text, buffer, size);
+  return status;
+}
+
+int give_mask(Handle gpu, const char* key, unsigned long* mask) {
+  std::vector<unsigned> members;
+  const int status = give(gpu, key, &members);
+  constexpr unsigned bits = 8 * sizeof *mask;
+  for (const unsigned member : members) mask[member / bits] |= 1UL << (member % bits);
+  return status;
+}
+
+void write_address(std::string address, nvml::PciInfo* pci) {
+  std::ranges::transform(address, address.begin(), ::toupper);
+  address.insert(0, 16 - address.size(), '0');
+  fake::copy_text(address, pci->bus_id.data(), pci->bus_id.size());
+}
+
+const fake::Json& gpus() { return fake::scenario().at("nvml_gpus"); }
+
+}  // namespace
+
+FAKE_EXPORT int nvmlInit_v2() {
+  static bool initialised = false;
+  if (std::exchange(initialised, true)) std::abort();  // As a real driver has been seen to.
+  FAKE_ENTER(fake::scenario());
+  return 0;
+}
+
+FAKE_EXPORT int nvmlSystemGetDriverVersion(char* buffer, unsigned size) {
+  return give_text(&fake::scenario(), "driver", buffer, size);
+}
+
+FAKE_EXPORT int nvmlDeviceGetCount_v2(unsigned* count) {
+  FAKE_ENTER(fake::scenario());
+  *count = static_cast<unsigned>(gpus().size());
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* gpu) {
+  FAKE_ENTER(gpus().at(index));
+  *gpu = &gpus().at(index);
+  return 0;
+}
+
+#define FAKE_TEXT(function, key)                                    \
+  FAKE_EXPORT int function(Handle gpu, char* text, unsigned size) { \
+    FAKE_ENTER(*gpu);                                               \
+    return give_text(gpu, key, text, size);                         \
+  }
+FAKE_TEXT(nvmlDeviceGetUUID, "uuid")
+FAKE_TEXT(nvmlDeviceGetName, "name")
+
+#define FAKE_NUMBER(function, key)                        \
+  FAKE_EXPORT int function(Handle gpu, unsigned* value) { \
+    FAKE_ENTER(*gpu);                                     \
+    return give(gpu, key, value);                         \
+  }
+FAKE_NUMBER(nvmlDeviceGetMinorNumber, "minor")
+FAKE_NUMBER(nvmlDeviceGetGpuInstanceId, "gpu_instance")
+FAKE_NUMBER(nvmlDeviceGetComputeInstanceId, "compute_instance")
+FAKE_NUMBER(nvmlDeviceGetComputeMode, "compute_mode")
+FAKE_NUMBER(nvmlDeviceGetVirtualizationMode, "virtualization")
+FAKE_NUMBER(nvmlDeviceGetEnforcedPowerLimit, "power_limit_mw")
+FAKE_NUMBER(nvmlDeviceGetMemoryBusWidth, "bus_bits")
+
+FAKE_EXPORT int nvmlDeviceGetPciInfo_v3(Handle gpu, nvml::PciInfo* pci) {
+  FAKE_ENTER(*gpu);
+  if (gpu->at("address").is_null()) return not_supported;
+  write_address(gpu->at("address"), pci);
+  pci->product_and_vendor = gpu->at("product_id").get<unsigned>() << 16U | 0x10deU;
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetMemoryInfo(Handle gpu, nvml::Memory* memory) {
+  FAKE_ENTER(*gpu);
+  give(gpu, "memory", &memory->total);
+  if (give(gpu, "free_memory", &memory->free) != 0) memory->free = memory->total;
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetCudaComputeCapability(Handle gpu, int* major, int* minor) {
+  FAKE_ENTER(*gpu);
+  *major = gpu->at("capability")[0];
+  *minor = gpu->at("capability")[1];
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetMigMode(Handle gpu, unsigned* current, unsigned* pending) {
+  *current = *pending = 1;
+  return gpu->at("mig").is_null() ? not_supported : 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetMaxMigDeviceCount(Handle gpu, unsigned* count) {
+  FAKE_ENTER(*gpu);
+  *count = 7;
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetMigDeviceHandleByIndex(Handle gpu, unsigned slot, Handle* instance) {
+  if (slot >= gpu->at("mig").size()) return 6;
+  *instance = &gpu->at("mig")[slot];
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetGpuFabricInfo(Handle gpu, nvml::FabricInfo* fabric) {
+  return give(gpu, "fabric_state", &fabric->state);
+}
+
+FAKE_EXPORT int nvmlDeviceGetComputeRunningProcesses_v3(Handle gpu, unsigned* count,
+                                                        void* /*list*/) {
+  give(gpu, "processes", count);
+  return *count > 0 ? 7 : 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetGridLicensableFeatures_v4(Handle gpu, nvml::Licences* licences) {
+  licences->supported = 1;
+  licences->count = 1;
+  licences->features[0].licensed = gpu->at("licensed") == true ? 1 : 0;
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetMaxClockInfo(Handle gpu, unsigned /*clock*/, unsigned* megahertz) {
+  return give(gpu, "memory_mhz", megahertz);
+}
+
+FAKE_EXPORT int nvmlDeviceGetMemoryAffinity(Handle gpu, unsigned /*words*/, unsigned long* mask,
+                                            unsigned /*scope*/) {
+  return give_mask(gpu, "nvml_numa_nodes", mask);
+}
+
+FAKE_EXPORT int nvmlDeviceGetCpuAffinity(Handle gpu, unsigned /*words*/, unsigned long* mask) {
+  return give_mask(gpu, "nvml_cpus", mask);
+}
+
+FAKE_EXPORT int nvmlDeviceGetNvLinkState(Handle gpu, unsigned link, unsigned* active) {
+  *active = 1;
+  return link < gpu->at("nvlinks").size() ? 0 : not_supported;
+}
+
+FAKE_EXPORT int nvmlDeviceGetNvLinkRemotePciInfo_v2(Handle gpu, unsigned link, nvml::PciInfo* pci) {
+  const std::string peer = gpu->at("nvlinks")[link];
+  write_address(peer == "switch" ? "ffffffff:ff:ff.0" : peer, pci);
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetNvLinkRemoteDeviceType(Handle gpu, unsigned link, unsigned* type) {
+  FAKE_ENTER(*gpu);
+  *type = gpu->at("nvlinks")[link] == "switch" ? nvml::nvlink_peer_switch : nvml::nvlink_peer_gpu;
+  return 0;
+}

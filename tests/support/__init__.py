@@ -1,0 +1,1 @@
+"""What the tests share. Every machine built here is constructed, and its drivers are fakes."""

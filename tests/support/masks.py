@@ -1,0 +1,25 @@
+"""The visibility values that were measured on a real H100."""
+
+import json
+
+from support.paths import FIXTURES
+
+
+def measured_cases(uuid):
+    """Yields each variable, its value for a GPU with this UUID, and the driver's answer."""
+    spellings = {
+        "{U}": uuid,
+        "{U8}": uuid[:12],
+        "{U5}": uuid[:5],
+        "{Ulower}": uuid.lower(),
+        "{Uupper}": uuid.upper(),
+        "{Ubare}": uuid[4:],
+        "{Unodash}": "GPU-" + uuid[4:].replace("-", ""),
+    }
+    measured = json.loads((FIXTURES / "h100-visibility.json").read_text())
+    for variable in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
+        for case in measured[variable]:
+            value = case["value"]
+            for placeholder, spelling in spellings.items():
+                value = value.replace(placeholder, spelling)
+            yield variable, value, case
