@@ -1,9 +1,101 @@
-#include "probe/linux/system_files.hpp"
+// NICs, NVMe drives and NUMA nodes, from sysfs.
+#include <algorithm>
+
+#include "model/vendors.hpp"
+#include "probe/linux/pci_bus.hpp"
+#include "probe/linux/rdma_devices.hpp"
+#include "text/cpu_list.hpp"
 
 namespace whichgpu {
+namespace {
+
+/// The function behind an entry of /sys/class, less the facts that only matter for a GPU.
+std::optional<PciFunction> function_behind(const SystemFiles& files, const std::string& entry) {
+  auto address = last_pci_address(files.link(entry).value_or(""));
+  if (!address) address = last_pci_address(files.resolve(entry + "/device").value_or(""));
+  if (!address) return std::nullopt;
+  PciFunction function = read_pci_function(files, *address);
+  function.pci_class.reset();
+  function.cpus.reset();
+  return function;
+}
+
+std::vector<DriveFacts> read_drives(const SystemFiles& files) {
+  std::vector<DriveFacts> drives;
+  for (const std::string& name : files.list("/sys/class/nvme")) {
+    const std::string folder = "/sys/class/nvme/" + name;
+    if (auto function = function_behind(files, folder)) {
+      drives.push_back({name, std::move(*function), files.text(folder + "/model")});
+    }
+  }
+  return drives;
+}
+
+/// From a line such as `Node 0 MemTotal:  197764348 kB`.
+std::optional<std::uint64_t> meminfo_bytes(std::string_view meminfo, std::string_view key) {
+  const auto start = meminfo.find(key);
+  if (start == std::string_view::npos) return std::nullopt;
+  const auto rest = words(meminfo.substr(start + key.size(), 40));
+  const auto kibibytes = parse_integer<std::uint64_t>(rest.empty() ? "" : rest.front());
+  return kibibytes && *kibibytes < 1ULL << 43U ? std::optional(*kibibytes * 1024) : std::nullopt;
+}
+
+std::vector<NumaNodeFacts> read_numa_nodes(const SystemFiles& files) {
+  std::vector<NumaNodeFacts> nodes;
+  for (const std::string& name : files.list("/sys/devices/system/node")) {
+    const auto id = number_after(name, "node");
+    if (!id) continue;
+    const std::string folder = "/sys/devices/system/node/" + name;
+    auto cpus = parse_cpu_list(files.text(folder + "/cpulist").value_or("?"));
+    if (!cpus) cpus = parse_cpu_mask(files.text(folder + "/cpumap").value_or("?"));
+    const std::string meminfo = files.text(folder + "/meminfo").value_or("");
+    nodes.push_back({*id, cpus ? cpu_list_text(*cpus) : "", meminfo_bytes(meminfo, "MemTotal:"),
+                     meminfo_bytes(meminfo, "MemFree:"),
+                     files.text(folder + "/distance").value_or("")});
+  }
+  std::ranges::sort(nodes, {}, &NumaNodeFacts::id);
+  return nodes;
+}
+
+void mark_device_memory(const SystemFiles& files, std::vector<NumaNodeFacts>& nodes) {
+  for (const std::string& name : files.list("/proc/driver/nvidia/gpus")) {
+    const std::string status =
+        files.text("/proc/driver/nvidia/gpus/" + name + "/numa_status").value_or("");
+    if (field_of(status, "Status", ':') == "disabled") continue;
+    const auto id = parse_integer<int>(field_of(status, "Node", ':').value_or(""));
+    for (NumaNodeFacts& node : nodes) {
+      if (node.id == id) node.gpu = PciAddress::parse(name);
+    }
+  }
+}
+
+/// Newer AMD cards hold a PCIe switch. The GPU's own link is inside the card and always at full
+/// width; the link to the slot is that of the card's outermost bridge.
+void take_link_of_card(const SystemFiles& files, PciFunction& gpu) {
+  for (auto bridge = gpu.bridges.rbegin(); bridge != gpu.bridges.rend(); ++bridge) {
+    const PciFunction above = read_pci_function(files, *bridge);
+    if (above.vendor_id != vendor_amd) return;
+    gpu.link = above.link;
+  }
+}
+
+}  // namespace
 
 void read_topology_files(const ProbeRequest& request, Snapshot& snapshot) {
-  if (request.topology) snapshot.files.topology.emplace().read = true;
+  if (!request.topology) return;
+  const SystemFiles files(request);
+  TopologyFacts& facts = snapshot.files.topology.emplace();
+  facts.nics = read_rdma_devices(request);
+  for (NicFacts& nic : facts.nics) {
+    nic.pci = function_behind(files, "/sys/class/infiniband/" + nic.name);
+  }
+  facts.drives = read_drives(files);
+  facts.numa_nodes = read_numa_nodes(files);
+  mark_device_memory(files, facts.numa_nodes);
+  if (!snapshot.files.pci) return;
+  for (PciFunction& function : *snapshot.files.pci) {
+    if (function.vendor_id == vendor_amd && function.link) take_link_of_card(files, function);
+  }
 }
 
 }  // namespace whichgpu

@@ -1,0 +1,61 @@
+#include "whichgpu/topology.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "topology/names.hpp"
+#include "topology/paths.hpp"
+#include "topology/surroundings.hpp"
+
+namespace whichgpu {
+namespace {
+
+struct PathEnd {
+  const Attachment* attachment;
+  const Device* device;  ///< Null for a NIC or a drive.
+};
+
+/// One end for each address: MIG instances and partitions share their GPU's.
+std::map<PciAddress, PathEnd> path_ends(const Topology& found) {
+  std::map<PciAddress, PathEnd> ends;
+  const auto add = [&](const Attachment& attachment, const Device* device) {
+    if (attachment.pci_address) ends.emplace(*attachment.pci_address, PathEnd{&attachment, device});
+  };
+  for (const DeviceTopology& located : found.devices) add(located, &located.device);
+  for (const Nic& nic : found.nics) add(nic, nullptr);
+  for (const Drive& drive : found.storage) add(drive, nullptr);
+  return ends;
+}
+
+}  // namespace
+
+Topology topology(const Machine& machine, const TopologyOptions& options) {
+  Topology found = surroundings(machine, options);
+  const Snapshot& snapshot = snapshot_of(machine);
+  const NumaLayout numa(machine);
+  const auto ends = path_ends(found);
+  for (auto from = ends.begin(); from != ends.end(); ++from) {
+    for (auto to = std::next(from); to != ends.end(); ++to) {
+      const PathEnd& a = from->second;
+      const PathEnd& b = to->second;
+      Path path{from->first, to->first, path_type(*a.attachment, *b.attachment, numa)};
+      if (a.device != nullptr && b.device != nullptr) {
+        path.nvlinks = nvlinks_between(*a.device, *b.device, snapshot);
+      }
+      found.paths.push_back(path);
+    }
+  }
+  return found;
+}
+
+const Path* find_path(const Topology& topology, const PciAddress& a, const PciAddress& b) {
+  const auto ends_of = [](const Path& path) { return std::pair(path.a, path.b); };
+  const std::pair wanted(std::min(a, b), std::max(a, b));
+  const auto found = std::ranges::lower_bound(topology.paths, wanted, {}, ends_of);
+  return found != topology.paths.end() && ends_of(*found) == wanted ? &*found : nullptr;
+}
+
+std::string_view to_string(PathType type) { return enum_name(type); }
+std::string_view to_string(NicLevel level) { return enum_name(level); }
+
+}  // namespace whichgpu
