@@ -42,8 +42,7 @@ NumaLayout::NumaLayout(const Machine& machine) {
   const auto& facts = snapshot_of(machine).files.topology;
   if (!facts) return;
   for (const NumaNodeFacts& node : facts->numa_nodes) {
-    // POWER9 lists the CPUs near a GPU's memory as if they were in that node.
-    const auto cpus = parse_cpu_list(node.gpu ? "" : node.cpus);
+    const auto cpus = parse_cpu_list(node.cpus);
     nodes_.push_back({node.id, cpus.value_or(std::vector<int>()), node.memory_bytes,
                       node.free_memory_bytes, is_device_memory(node, machine)});
     distances_.push_back(parse_distances(node.distances, facts->numa_nodes.size()));
