@@ -18,6 +18,8 @@ struct Confirmation {
 struct Diagnosis {
   std::vector<Finding> findings;  ///< Root cause first. The symptoms of a cause are left out.
   std::vector<Confirmation> confirmations;
+  /// False if a source that could have shown a fault was not asked, although it should have been.
+  bool conclusive = true;
 };
 
 /// Names the first layer, from the hardware up, at which each GPU is lost. It sees most in a

@@ -64,7 +64,7 @@ enum class Require { any, all };
 enum class Answer { yes, no, unknown };
 
 /// Whether one target's verdicts make it usable on some device, or on all. A GPU in MIG mode is
-/// answered for by its instances. With no device the answer is no.
+/// answered for by its instances. With no device it is no, unless a source failed.
 WHICHGPU_API Answer answer(const Machine& machine, const std::vector<Verdict>& verdicts,
                            Require require = Require::any);
 

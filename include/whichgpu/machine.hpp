@@ -22,7 +22,12 @@ enum class Depth {
   runtime,     ///< Also `cuInit` and Vulkan.
 };
 
-enum class DeviceKind { gpu, mig, npu };
+enum class DeviceKind {
+  gpu,
+  mig,  ///< An instance of an NVIDIA GPU in MIG mode.
+  npu,
+  partition,  ///< A part of an AMD GPU that HIP shows as a device of its own.
+};
 
 enum class IndexBasis {
   observed,   ///< CUDA was started, and gave this number.
@@ -33,7 +38,7 @@ enum class IndexBasis {
 enum class Availability {
   available,
   hidden,       ///< A visibility variable, such as CUDA_VISIBLE_DEVICES, leaves it out.
-  partitioned,  ///< It is in MIG mode, and only its instances can be used.
+  partitioned,  ///< Only its MIG instances or partitions can be used.
   unreachable,  ///< Another container's, or lost to a fault that `diagnose` names.
   unknown,
 };
@@ -71,7 +76,7 @@ struct Device {
   std::optional<PciAddress> pci_address;  ///< The real one, also under WSL2.
   std::optional<Uuid> uuid;
   std::optional<Luid> luid;
-  std::optional<Uuid> parent;                     ///< A MIG instance's GPU.
+  std::optional<Uuid> parent;                     ///< The GPU of an instance or partition.
   std::optional<PciAddress> virtual_pci_address;  ///< The WSL2 adapter that stands for it.
 
   std::optional<bool> integrated;

@@ -44,7 +44,8 @@ struct WHICHGPU_API ComputeCapability {
   friend auto operator<=>(const ComputeCapability&, const ComputeCapability&) = default;
 };
 
-/// Bytes in `24GiB`, `24 GB`, `24g` or `1.5T`. Every unit is a power of 1024, as on a card's box.
+/// Bytes in `24GiB`, `24 GB`, `24g` or `1.5T`. A unit with an `i` is a power of 1024, and one
+/// without a power of 1000, so that a card sold as 24 GB, which reports 23.99 GiB, has `24G`.
 /// A number with no unit is refused, unless it is 0: it could mean bytes, MiB or GiB.
 WHICHGPU_API std::optional<std::uint64_t> parse_size(std::string_view text);
 

@@ -1,6 +1,11 @@
+# The commands are a library of their own, so that the manual page can be generated from them.
 whichgpu_sources(sources .)
-add_executable(whichgpu_command ${sources})
-set_target_properties(whichgpu_command PROPERTIES OUTPUT_NAME whichgpu)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(whichgpu_commands OBJECT ${sources})
 set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(whichgpu_command PRIVATE whichgpu_core CLI11::CLI11)
+target_link_libraries(whichgpu_commands PUBLIC whichgpu_core PRIVATE CLI11::CLI11)
+
+add_executable(whichgpu_command main.cpp)
+set_target_properties(whichgpu_command PROPERTIES OUTPUT_NAME whichgpu)
+target_link_libraries(whichgpu_command PRIVATE whichgpu_commands)
 whichgpu_static_runtime(whichgpu_command)

@@ -22,7 +22,7 @@ std::string name_text(const Device& device) {
   const std::string name = device.name.value_or(
       formatted("{} {}", device.vendor,
                 device.product_id ? formatted("{:04x}", *device.product_id) : "device"));
-  return device.kind == DeviceKind::mig ? "  " + name : name;
+  return is_slice(device) ? "  " + name : name;
 }
 
 std::string note_text(const Device& device) {
@@ -30,7 +30,8 @@ std::string note_text(const Device& device) {
   if (device.kind == DeviceKind::npu) notes.emplace_back("NPU");
   if (device.integrated == true) notes.emplace_back("integrated");
   if (device.availability == Availability::hidden) notes.emplace_back("hidden");
-  if (device.availability == Availability::partitioned) notes.emplace_back("MIG mode");
+  if (device.availability == Availability::partitioned)
+    notes.emplace_back(is_nvidia(device) ? "MIG mode" : "partitioned");
   if (device.availability == Availability::unreachable) notes.emplace_back("unreachable");
   return join(notes, ", ");
 }

@@ -1,26 +1,9 @@
 #include "cli/machine_options.hpp"
 
-#include <cmath>
-
 #include "model/enum_names.hpp"
+#include "model/typed_values.hpp"
 
 namespace whichgpu::cli {
-namespace {
-
-std::chrono::milliseconds parse_timeout(const std::string& given) {
-  const std::string text = lower(trim(given));
-  double seconds = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), seconds).ptr;
-  const std::string_view unit = trim(end);
-  if (unit == "ms") seconds /= 1000;
-  if ((!unit.empty() && unit != "s" && unit != "ms") || !(seconds > 0 && seconds <= 86400)) {
-    throw Error(ErrorKind::invalid_argument,
-                in_quotes(given) + " is not a timeout; give seconds above 0, such as 5 or 0.5");
-  }
-  return std::chrono::milliseconds(std::llround(std::ceil(seconds * 1000)));
-}
-
-}  // namespace
 
 Parameter json_parameter() { return {"--json", "", "Print one JSON object"}; }
 
@@ -41,7 +24,7 @@ DiscoverOptions discover_options(const Arguments& arguments, std::optional<Depth
   options.depth = default_depth;
   if (const auto depth = arguments.value("--depth"))
     options.depth = parse_enum<Depth>(*depth, "depth");
-  if (const auto timeout = arguments.value("--timeout")) options.timeout = parse_timeout(*timeout);
+  if (const auto timeout = arguments.value("--timeout")) options.timeout = typed_timeout(*timeout);
   options.wait_for_helpers = false;
   return options;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/vendors.hpp"
+
 namespace whichgpu {
 namespace {
 
@@ -29,7 +31,7 @@ Device* Roster::find(std::string_view source, const Keys& keys) {
        {Keys{.uuid = keys.uuid}, Keys{.luid = keys.luid}, Keys{.address = keys.address}}) {
     for (Device& device : devices) {
       if ((key.uuid && device.uuid == key.uuid) || (key.luid && device.luid == key.luid) ||
-          (key.address && device.pci_address == key.address && device.kind != DeviceKind::mig)) {
+          (key.address && device.pci_address == key.address && !is_slice(device))) {
         device.matches.push_back(strongest_key(source, key));
         take_keys(device, keys);
         return &device;

@@ -16,7 +16,9 @@
 namespace whichgpu {
 
 constexpr auto enum_names(Depth /*tag*/) { return std::array{"files", "management", "runtime"}; }
-constexpr auto enum_names(DeviceKind /*tag*/) { return std::array{"gpu", "mig", "npu"}; }
+constexpr auto enum_names(DeviceKind /*tag*/) {
+  return std::array{"gpu", "mig", "npu", "partition"};
+}
 constexpr auto enum_names(IndexBasis /*tag*/) { return std::array{"observed", "predicted"}; }
 constexpr auto enum_names(Severity /*tag*/) { return std::array{"error", "warning", "note"}; }
 constexpr auto enum_names(GpuApi /*tag*/) { return std::array{"cuda", "graphics"}; }

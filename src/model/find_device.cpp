@@ -22,7 +22,7 @@ DeviceTest test_for(const std::string& key) {
   }
   if (const auto address = PciAddress::parse(key)) {
     return [address](const Device& device) {
-      return device.kind != DeviceKind::mig &&
+      return !is_slice(device) &&
              (device.pci_address == address || device.virtual_pci_address == address);
     };
   }

@@ -33,6 +33,7 @@ inline constexpr auto finding_codes = std::to_array<FindingCodeRow>({
     {"stub-library", 402, reason_driver},
     {"compat-library", 403, reason_driver},
     {"wsl-linux-driver", 404, reason_driver},
+    {"runtime-sees-no-gpu", 405, reason_driver},
     {"container-no-gpu", 501, reason_driver},
     {"container-no-compute", 502, reason_driver | reason_missing_dependency},
     {"mask-hides-all", 601, reason_device},

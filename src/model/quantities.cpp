@@ -58,9 +58,9 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   const std::string_view rest = unit.substr(1);
   if (power == std::string_view::npos) return std::nullopt;
   if (!rest.empty() && (power == 0 || (rest != "b" && rest != "i" && rest != "ib"))) return {};
-  const double bytes = std::ldexp(number, 10 * static_cast<int>(power));
+  const double bytes = number * std::pow(rest.starts_with('i') ? 1024 : 1000, power);
   if (bytes >= 0x1p63) return std::nullopt;
-  return static_cast<std::uint64_t>(bytes);
+  return static_cast<std::uint64_t>(std::round(bytes));
 }
 
 }  // namespace whichgpu

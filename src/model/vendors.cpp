@@ -21,7 +21,7 @@ std::string vendor_name(std::uint16_t vendor_id) {
 }
 
 std::string describe(const Device& device) {
-  const bool by_address = device.pci_address && device.kind != DeviceKind::mig;
+  const bool by_address = device.pci_address && !is_slice(device);
   return formatted("{} ({})", device.name.value_or(device.vendor + " device"),
                    by_address ? device.pci_address->to_string() : device.id);
 }

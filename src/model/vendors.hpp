@@ -22,6 +22,11 @@ inline bool makes_accelerators(std::uint16_t vendor_id) {
 
 inline bool is_nvidia(const Device& device) { return device.vendor_id == vendor_nvidia; }
 
+/// Whether it is part of a GPU, whose PCI address it shares.
+inline bool is_slice(const Device& device) {
+  return device.kind == DeviceKind::mig || device.kind == DeviceKind::partition;
+}
+
 /// A device as a sentence names it: `NVIDIA L4 (0000:31:00.0)`.
 std::string describe(const Device& device);
 

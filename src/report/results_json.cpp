@@ -20,6 +20,7 @@ std::string as_json(const Machine& machine) {
 std::string as_json(const Diagnosis& diagnosis) {
   Json json = json_result();
   json["findings"] = findings_json(diagnosis.findings);
+  json["conclusive"] = diagnosis.conclusive;
   json["confirmations"] = Json::array();
   for (const Confirmation& confirmation : diagnosis.confirmations) {
     json["confirmations"].push_back(

@@ -7,7 +7,17 @@ from dataclasses import dataclass
 
 from support.paths import WHICHGPU
 
-STEERING = ("CUDA_", "NVIDIA_", "HIP_", "ROCR_", "HSA_", "WHICHGPU_SYSROOT", "NO_COLOR")
+STEERING = (
+    "CUDA_",
+    "NVIDIA_",
+    "HIP_",
+    "ROCR_",
+    "HSA_",
+    "ZE_",
+    "GPU_DEVICE_",
+    "WHICHGPU_SYSROOT",
+    "NO_COLOR",
+)
 
 
 @dataclass

@@ -57,10 +57,12 @@ TEST(ComputeCapability, TakesWhatPeopleType) {
 }
 
 TEST(Size, TakesWhatPeopleType) {
-  for (const char* text : {"24GiB", "24G", "24 GB", "24gi", "24576 MiB"}) {
+  for (const char* text : {"24GiB", "24gi", "24576 MiB"}) {
     EXPECT_EQ(parse_size(text), std::uint64_t{24} << 30U) << text;
   }
-  EXPECT_EQ(parse_size("1.5k"), 1536);
+  for (const char* text : {"24G", "24 GB", "24gb", "0.024T"}) {
+    EXPECT_EQ(parse_size(text), 24'000'000'000) << text;
+  }
   for (const char* text : {"", "24", "G", "-1G", "1.2.3G", "24 gigs", "1,5G", "99999999999T"}) {
     EXPECT_FALSE(parse_size(text)) << text;
   }

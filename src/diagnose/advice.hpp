@@ -1,0 +1,24 @@
+// Commands that several fixes share, fitted to the platform.
+#pragma once
+
+#include <string>
+
+#include "diagnose/examination.hpp"
+
+namespace whichgpu {
+
+/// `fix` as it is, or in a container with word that it belongs on the host.
+std::string on_the_host(const Examination& exam, std::string fix);
+
+enum class ModuleFlavour { open, proprietary };
+
+/// A sentence that installs NVIDIA's driver with this distribution's tools.
+std::string install_driver_fix(const Examination& exam, ModuleFlavour flavour);
+
+/// How to start this kind of container with its GPUs.
+std::string attach_gpus_fix(const Examination& exam);
+
+/// A sentence that takes a wrong library out of the loader's way.
+std::string unload_library_fix(const LibraryFacts& library);
+
+}  // namespace whichgpu

@@ -1,0 +1,84 @@
+#include <algorithm>
+
+#include "diagnose/node_faults.hpp"
+#include "identify/roster.hpp"
+#include "model/vendors.hpp"
+#include "text/strings.hpp"
+
+namespace whichgpu {
+namespace {
+
+/// Without /proc/driver/nvidia and NVML no GPU has a known minor, and all that can be said is
+/// whether any GPU's node is usable.
+std::optional<Finding> fault_of_every_gpu_node(const Examination& exam) {
+  std::optional<Finding> fault;
+  for (const auto& entry : exam.snapshot.files.nodes->present) {
+    if (!number_after(entry.first, "/dev/nvidia")) continue;
+    fault = node_fault(exam, entry.first, Severity::error, "");
+    if (!fault) return std::nullopt;
+  }
+  return fault ? fault
+               : node_fault(exam, "/dev/nvidia0", Severity::error,
+                            "Run `sudo nvidia-modprobe -c 0`.");
+}
+
+void examine_gpu_nodes(Examination& exam) {
+  const auto gpus = exam.suspects();
+  for (const Device* gpu : gpus) {
+    const auto path = nvidia_node_path(*gpu);
+    // NVML cannot list a GPU whose node is unusable.
+    if (!path || (has_source(*gpu, "nvml") && exam.cuda_works())) continue;
+    if (auto fault =
+            node_fault(exam, *path, exam.unless_others_work(Severity::warning),
+                       formatted("Run `sudo nvidia-modprobe -c {}`.", *gpu->index.minor))) {
+      exam.lose(*gpu, std::move(*fault), Stops::everything);
+    }
+  }
+  if (exam.cuda_in_doubt() &&
+      std::ranges::none_of(gpus, [](const Device* gpu) { return gpu->index.minor.has_value(); })) {
+    if (auto fault = fault_of_every_gpu_node(exam))
+      exam.lose_cuda(std::move(*fault), Stops::everything);
+  }
+}
+
+void examine_uvm_node(Examination& exam) {
+  auto fault =
+      node_fault(exam, "/dev/nvidia-uvm", Severity::error, "Run `sudo nvidia-modprobe -u -c 0`.");
+  if (!fault) return;
+  const auto loaded = exam.snapshot.files.nvidia.uvm_loaded;
+  if (loaded)
+    fault->evidence.emplace_back(*loaded ? "the nvidia_uvm module is loaded"
+                                         : "the nvidia_uvm module is not loaded");
+  // On a host, the first cuInit loads the module and makes the node, if it is allowed to.
+  if (loaded == false && !exam.in_container() && !exam.snapshot.cuda_init_status()) {
+    fault->severity = Severity::warning;
+    return exam.report(std::move(*fault));
+  }
+  exam.lose_cuda(std::move(*fault));
+}
+
+}  // namespace
+
+void examine_device_nodes(Examination& exam) {
+  const Snapshot& snapshot = exam.snapshot;
+  if (!snapshot.files.nodes || !exam.cuda_in_play() || !snapshot.files.platform.empty()) return;
+  const std::size_t findings_before = exam.diagnosis.findings.size();
+  const bool wsl = snapshot.is_wsl();
+  const std::string control = wsl ? "/dev/dxg" : "/dev/nvidiactl";
+  if (exam.cuda_in_doubt()) {
+    if (auto fault = node_fault(exam, control, Severity::error,
+                                wsl ? "In Windows, run `wsl --update` and `wsl --shutdown`."
+                                    : "Run `sudo nvidia-modprobe -u -c 0`, or `sudo nvidia-smi`, "
+                                      "which makes every node.")) {
+      exam.lose_cuda(std::move(*fault), Stops::everything);
+    }
+  }
+  if (!wsl) examine_gpu_nodes(exam);
+  if (!wsl && exam.cuda_in_doubt()) examine_uvm_node(exam);
+  if (exam.diagnosis.findings.size() == findings_before) {
+    exam.confirm("Device nodes", wsl ? "/dev/dxg is usable; WSL2 needs no /dev/nvidia*"
+                                     : "/dev/nvidia* are usable");
+  }
+}
+
+}  // namespace whichgpu
