@@ -16,14 +16,22 @@ Join join_nvml;
 Join join_cuda;
 Join join_d3dkmt;
 Join join_drm;
+Join join_kfd;
+Join join_accel;
+Join describe_from_amdgpu;
+Join describe_from_render_nodes;
 Join describe_from_pci;
 Join describe_nvidia_driver;
 Join number_cuda_devices;
+Join number_hip_devices;
+Join describe_intel_access;
 Join pair_wsl_adapters;
+Join join_vulkan;
 
 namespace {
 
-// Sources that find devices come first, then those that only describe them.
+// Sources that find devices come first, then those that only describe them. Vulkan is
+// last, because it needs every key and model that the others gave.
 constexpr std::array joins{
     join_pci,
     join_platform,
@@ -32,22 +40,30 @@ constexpr std::array joins{
     join_cuda,
     join_d3dkmt,
     join_drm,
+    join_kfd,
+    join_accel,
+    describe_from_amdgpu,
+    describe_from_render_nodes,
     describe_from_pci,
     describe_nvidia_driver,
     number_cuda_devices,
+    number_hip_devices,
+    describe_intel_access,
     pair_wsl_adapters,
+    join_vulkan,
 };
 
 std::string identifier(const Device& device) {
   if (device.uuid) return device.uuid->to_string();
-  if (device.pci_address) return device.pci_address->to_string();
+  if (device.pci_address && device.kind != DeviceKind::partition) return device.pci_address->to_string();
   if (device.luid) return device.luid->to_string();
   return device.id;  // A keyless device was named by its source.
 }
 
 /// One source's failure says nothing once another has given the fact.
 void forget_resolved_failures(Device& device) {
-  const std::array<std::pair<const char*, bool>, 7> known{{
+  const std::array<std::pair<const char*, bool>, 8> known{{
+      {"integrated", device.integrated.has_value()},
       {"uuid", device.uuid.has_value()},
       {"name", device.name.has_value()},
       {"pci_address", device.pci_address.has_value()},
@@ -62,7 +78,8 @@ void forget_resolved_failures(Device& device) {
 }
 
 auto listing_order(const Device& device) {
-  return std::tuple(device.pci_address, device.kind == DeviceKind::mig,
+  const bool partition = device.kind == DeviceKind::partition;
+  return std::tuple(device.pci_address, is_slice(device), partition ? device.index.drm_render : 0,
                     std::string_view(device.id));
 }
 

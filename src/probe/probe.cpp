@@ -8,12 +8,12 @@
 namespace whichgpu {
 namespace {
 
-// The variables that steer GPUs. No other is recorded.
+// The variables that steer GPUs. No other is recorded, but for one that each KFD node has.
 constexpr std::array gpu_variables{
     "CUDA_VISIBLE_DEVICES",   "CUDA_DEVICE_ORDER",          "CUDA_FORCE_PTX_JIT",
     "CUDA_FORCE_JIT",         "CUDA_DISABLE_PTX_JIT",       "CUDA_DISABLE_JIT",
     "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "ROCR_VISIBLE_DEVICES",
-    "HIP_VISIBLE_DEVICES",    "HSA_OVERRIDE_GFX_VERSION",
+    "HIP_VISIBLE_DEVICES",    "HSA_OVERRIDE_GFX_VERSION", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK",
 };
 
 void read_environment(Snapshot& snapshot) {

@@ -7,10 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "snapshot/amd_facts.hpp"
 #include "snapshot/d3dkmt_facts.hpp"
+#include "snapshot/drm_facts.hpp"
 #include "snapshot/kernel_facts.hpp"
 #include "snapshot/nvidia_facts.hpp"
 #include "snapshot/topology_facts.hpp"
+#include "snapshot/vulkan_facts.hpp"
 #include "whichgpu/machine.hpp"
 
 namespace whichgpu {
@@ -21,8 +24,10 @@ struct FileFacts {
   std::vector<PlatformGpu> platform;
   std::optional<DeviceNodes> nodes;  ///< Empty if a captured tree has no dev/.
   NvidiaModule nvidia;
+  AmdFacts amd;
+  std::vector<AccelDevice> accel;
   std::optional<TopologyFacts> topology;
-  WHICHGPU_FIELDS(pci, drm, platform, nodes, nvidia, topology)
+  WHICHGPU_FIELDS(pci, drm, platform, nodes, nvidia, amd, accel, topology)
 };
 
 struct ManagementFacts {
@@ -31,12 +36,15 @@ struct ManagementFacts {
   std::optional<CudaLibraryFacts> libcuda;
   std::optional<LibraryFacts> unversioned_libcuda;  ///< `libcuda.so`, under WSL2.
   std::optional<D3dkmtFacts> d3dkmt;
-  WHICHGPU_FIELDS(open_errno, nvml, libcuda, unversioned_libcuda, d3dkmt)
+  std::vector<RenderNodeFacts> render_nodes;
+  WHICHGPU_FIELDS(open_errno, nvml, libcuda, unversioned_libcuda, d3dkmt, render_nodes)
 };
 
 struct RuntimeFacts {
   std::optional<CudaFacts> cuda;
-  WHICHGPU_FIELDS(cuda)
+  std::optional<VulkanFacts> vulkan;
+  std::vector<IntelRuntime> intel;
+  WHICHGPU_FIELDS(cuda, vulkan, intel)
 };
 
 /// A source whose helper did not finish. What it had said until then is kept.

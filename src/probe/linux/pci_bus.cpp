@@ -48,6 +48,8 @@ std::optional<std::string> read_local_cpus(const SystemFiles& files, const std::
 bool is_worth_reading(const SystemFiles& files, const std::string& folder) {
   const auto pci_class = read_pci_class(files, folder);
   if (!pci_class || *pci_class >> 8U == 0x03 || pci_class == pci_class_accelerator) return true;
+  constexpr PciClass signal_processor = 0x1180;  // AMD's NPUs, among many sensors.
+  if (pci_class == signal_processor) return files.exists(folder + "/accel");
   return pci_class == pci_class_other_bridge &&
          files.number<std::uint16_t>(folder + "/vendor", 16) == vendor_nvidia;
 }

@@ -1,0 +1,17 @@
+// A fake of Intel's OpenCL driver, libigdrcl.so.
+#include "scenario.hpp"
+
+namespace {
+
+int clIcdGetPlatformIDsKHR(std::uint32_t /*capacity*/, void** /*platforms*/, std::uint32_t* count) {
+  FAKE_ENTER(fake::scenario());
+  *count = fake::scenario().at("intel_platforms");
+  return 0;
+}
+
+}  // namespace
+
+FAKE_EXPORT void* clGetExtensionFunctionAddress(const char* name) {
+  const bool known = std::strcmp(name, "clIcdGetPlatformIDsKHR") == 0;
+  return known ? reinterpret_cast<void*>(clIcdGetPlatformIDsKHR) : nullptr;
+}
