@@ -88,7 +88,9 @@ void judge_driver(const JudgedCase& judged, std::vector<Finding>& findings) {
       worst = &rule;
     }
   }
-  if (worst == nullptr) return;
+  // A newer driver would change nothing for a GPU that is refused anyway.
+  const bool refused = std::ranges::count(findings, Severity::error, &Finding::severity) != 0;
+  if (worst == nullptr || (refused && (worst->severity != Severity::error || !driver))) return;
 
   const std::string needed = formatted("{} {} {} or newer", judged.requirements.target,
                                        worst->severity == Severity::error ? "needs" : "asks for",

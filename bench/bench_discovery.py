@@ -1,0 +1,41 @@
+"""`list` and `doctor` beside nvidia-smi and a bare cuInit program, on a real NVIDIA GPU."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness import WHICHGPU, CommandLine, Figure, Skipped, medians
+
+BARE_CUINIT = """
+#include <dlfcn.h>
+int main(void) {
+  int (*init)(unsigned) = (int (*)(unsigned))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit");
+  return init(0) == 0 ? 0 : 2;
+}
+"""
+LIMITS = [
+    ("list --depth files", "nvidia-smi -L", 0.2),
+    ("list", "nvidia-smi -L", 1.0),
+    ("list", "nvidia-smi", 0.3),
+    ("list --depth runtime", "bare cuInit", 0.95),
+    ("doctor", "bare cuInit", 1.0),
+]
+
+
+def run(scratch: Path) -> Iterator[Figure]:
+    if not shutil.which("nvidia-smi"):
+        raise Skipped("no NVIDIA driver")
+    bare = scratch / "cuinit"
+    subprocess.run(
+        ["cc", "-O2", "-xc", "-", "-o", bare, "-ldl"], input=BARE_CUINIT, text=True, check=True
+    )
+    commands: dict[str, CommandLine] = {}
+    for ours, peer, _ in LIMITS:
+        commands[ours] = [WHICHGPU, *ours.split()]
+        commands[peer] = [bare] if peer == "bare cuInit" else peer.split()
+    times = dict(zip(commands, medians(list(commands.values()), pause=0.12)))
+    for ours, peer, limit in LIMITS:
+        yield Figure(f"whichgpu {ours}", times[ours], peer, times[peer], limit)
