@@ -1,0 +1,30 @@
+# `cpack` makes a .deb and a tarball; for Windows, a zip.
+set(CPACK_GENERATOR TGZ)
+set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+string(TOLOWER ${CPACK_SYSTEM_NAME} CPACK_SYSTEM_NAME)
+find_program(WHICHGPU_DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(WIN32)
+  set(CPACK_GENERATOR ZIP)
+elseif(WHICHGPU_DPKG_SHLIBDEPS AND NOT CMAKE_CROSSCOMPILING)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+
+set(CPACK_PACKAGE_VENDOR whichgpu)
+set(CPACK_PACKAGE_CONTACT "The whichgpu project" CACHE STRING "The packages' maintainer")
+set(CPACK_PACKAGE_DESCRIPTION
+  "A command and a C and C++ library that list each GPU with its number in every API,
+judge whether a runtime or a binary can use it, and name the cause and the fix if not.")
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_SOURCE_GENERATOR "")
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS pci.ids)
+file(WRITE ${PROJECT_BINARY_DIR}/package/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/package/triggers)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianLayout.cmake)
+include(CPack)

@@ -1,0 +1,204 @@
+/* whichgpu for C99, and for every language that calls C. See docs/libraries.md.
+ *
+ * Failure    A function that can fail returns a whichgpu_status, and on failure sets its result to
+ *            NULL. A fault of the machine is no failure: it is an unknown fact or a finding.
+ * Ownership  A handle or text that you get as non-const is yours, to give to its _free function,
+ *            which also takes NULL. A const one lives as long as the handle it came from.
+ * Options    A list of "name=value" strings that ends with NULL, or NULL for the defaults. Values
+ *            are written as for the command's flags. An unknown name is an error.
+ * Facts      Names and spellings are those of the JSON. What is unknown or not applicable is NULL
+ *            or -1, as is any fact of a NULL handle and any item past the end of a list.
+ * Threads    Handles never change, and every function may be called from any thread.
+ * Text       UTF-8 on every system. */
+#ifndef WHICHGPU_WHICHGPU_H
+#define WHICHGPU_WHICHGPU_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "whichgpu/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum whichgpu_status {
+  WHICHGPU_OK = 0,
+  WHICHGPU_INVALID_ARGUMENT = 1, /* A malformed value or an impossible combination of options. */
+  WHICHGPU_NOT_FOUND = 2,        /* No such device, profile, package or program. */
+  WHICHGPU_BAD_INPUT = 3,        /* A file that cannot be read, or is not what it should be. */
+  WHICHGPU_SYSTEM = 4,           /* The system refused, as when a disk or the memory is full. */
+  WHICHGPU_INTERNAL = 5          /* A bug in whichgpu. */
+} whichgpu_status;
+
+typedef struct whichgpu_machine whichgpu_machine;
+typedef struct whichgpu_device whichgpu_device;
+typedef struct whichgpu_diagnosis whichgpu_diagnosis;
+typedef struct whichgpu_finding whichgpu_finding;
+typedef struct whichgpu_verdicts whichgpu_verdicts;
+typedef struct whichgpu_verdict whichgpu_verdict;
+typedef struct whichgpu_selection whichgpu_selection;
+
+/* This library's version, such as "1.0.0". */
+WHICHGPU_API const char* whichgpu_version(void);
+/* The cause of this thread's latest failure, fit to show, and valid until its next. Never NULL. */
+WHICHGPU_API const char* whichgpu_error_message(void);
+WHICHGPU_API void whichgpu_text_free(char* text);
+
+/* Machines */
+
+/* Finds every accelerator. It never starts CUDA in the caller and changes no process state.
+ *   depth=files|management|runtime  Default: only as deep as CUDA's numbering needs.
+ *   timeout=SECONDS                 One deadline for all vendor libraries. Default: 20.
+ *   from=FILE                       A snapshot to use in place of this machine.
+ *   root=DIR                        Read sys/, proc/ and dev/ under DIR; load no vendor library.
+ *   helper_path=FILE                whichgpu-probe, for callers that link statically or bundle us.
+ *   topology=true|false             Whether to read NVLinks, NICs and disks. Default: true. */
+WHICHGPU_API whichgpu_status whichgpu_discover(const char* const* options,
+                                               whichgpu_machine** machine);
+/* A healthy machine with the given NVIDIA GPUs, to ask about one that is not at hand.
+ *   gpu=7.5,8.9             A compute capability for each GPU.
+ *   driver=570.26           Default: verdicts are about the GPUs alone.
+ *   os=linux|wsl2|windows   Default: this system. */
+WHICHGPU_API whichgpu_status whichgpu_hypothetical_machine(const char* const* options,
+                                                           whichgpu_machine** machine);
+WHICHGPU_API void whichgpu_machine_free(whichgpu_machine* machine);
+
+/* Devices come by PCI address, each GPU followed by its MIG instances. */
+WHICHGPU_API size_t whichgpu_machine_device_count(const whichgpu_machine* machine);
+WHICHGPU_API const whichgpu_device* whichgpu_machine_device(const whichgpu_machine* machine,
+                                                            size_t position);
+/* The one device that `key` names: a UUID, a PCI address, a LUID, "cuda:1", "nvml:0", ... */
+WHICHGPU_API whichgpu_status whichgpu_find_device(const whichgpu_machine* machine, const char* key,
+                                                  const whichgpu_device** device);
+/* What `whichgpu list --json` prints. It has every fact, also those with no function below. */
+WHICHGPU_API whichgpu_status whichgpu_machine_json(const whichgpu_machine* machine, char** json);
+/* What `whichgpu topo --json` prints.
+ *   nic_level=present|active|ip  What a NIC must reach to count as nearest. Default: active. */
+WHICHGPU_API whichgpu_status whichgpu_topology_json(const whichgpu_machine* machine,
+                                                    const char* const* options, char** json);
+/* The machine as a snapshot that `from` replays.
+ *   identify_host=true|false  Record the host's name and the user's. Default: false. */
+WHICHGPU_API whichgpu_status whichgpu_snapshot_json(const whichgpu_machine* machine,
+                                                    const char* const* options, char** json);
+/* Writes the same atomically; for a folder, as HOST.json inside it. */
+WHICHGPU_API whichgpu_status whichgpu_save_snapshot(const whichgpu_machine* machine,
+                                                    const char* path, const char* const* options);
+
+/* Devices */
+
+WHICHGPU_API const char* whichgpu_device_id(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_kind(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_vendor(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_name(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_pci_address(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_uuid(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_luid(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_parent(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_compute_capability(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_driver_version(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_availability(const whichgpu_device* device);
+WHICHGPU_API int64_t whichgpu_device_memory_bytes(const whichgpu_device* device);
+WHICHGPU_API int whichgpu_device_numa_node(const whichgpu_device* device);
+/* Its number in one API: "cuda", "nvml", "minor", "drm_card", "hip", "vulkan", ... */
+WHICHGPU_API int whichgpu_device_index(const whichgpu_device* device, const char* api);
+
+/* What is wrong: `whichgpu doctor` */
+
+/* It sees most in a machine discovered with depth=runtime. The root cause comes first. */
+WHICHGPU_API whichgpu_status whichgpu_diagnose(const whichgpu_machine* machine,
+                                               whichgpu_diagnosis** diagnosis);
+WHICHGPU_API void whichgpu_diagnosis_free(whichgpu_diagnosis* diagnosis);
+/* 0 if a source that could have shown a fault was not asked, so that no error proves nothing. */
+WHICHGPU_API int whichgpu_diagnosis_conclusive(const whichgpu_diagnosis* diagnosis);
+WHICHGPU_API size_t whichgpu_diagnosis_finding_count(const whichgpu_diagnosis* diagnosis);
+WHICHGPU_API const whichgpu_finding* whichgpu_diagnosis_finding(const whichgpu_diagnosis* diagnosis,
+                                                                size_t position);
+WHICHGPU_API whichgpu_status whichgpu_diagnosis_json(const whichgpu_diagnosis* diagnosis,
+                                                     char** json);
+
+WHICHGPU_API const char* whichgpu_finding_code(const whichgpu_finding* finding);
+WHICHGPU_API const char* whichgpu_finding_severity(const whichgpu_finding* finding);
+WHICHGPU_API const char* whichgpu_finding_summary(const whichgpu_finding* finding);
+WHICHGPU_API size_t whichgpu_finding_evidence_count(const whichgpu_finding* finding);
+WHICHGPU_API const char* whichgpu_finding_evidence(const whichgpu_finding* finding,
+                                                   size_t position);
+WHICHGPU_API const char* whichgpu_finding_fix(const whichgpu_finding* finding);
+/* A device's id; NULL if the finding concerns the whole machine. */
+WHICHGPU_API const char* whichgpu_finding_device(const whichgpu_finding* finding);
+
+/* Whether a target can use each device: `whichgpu check` */
+
+/* The bits of a verdict's reasons, which are ONNX Runtime's. */
+#define WHICHGPU_REASON_DRIVER 1u
+#define WHICHGPU_REASON_DEVICE 2u
+#define WHICHGPU_REASON_MISSING_DEPENDENCY 4u
+#define WHICHGPU_REASON_UNKNOWN 0x80000000u
+
+/* One verdict for each of the machine's devices, in their order. `target` is a profile, a file, a
+ * Python package or a program; it is never run. The libraries that it would load are judged too,
+ * unless the machine is hypothetical or was discovered with `from` or `root`.
+ *   driver=570.26    Judge the machine as it would be with this NVIDIA driver.
+ *   python=FILE      The interpreter whose packages are searched. Default: the active one.
+ *   require=any|all  What the answer asks. Default: any, but all of a hypothetical machine. */
+WHICHGPU_API whichgpu_status whichgpu_judge(const whichgpu_machine* machine, const char* target,
+                                            const char* const* options,
+                                            whichgpu_verdicts** verdicts);
+WHICHGPU_API void whichgpu_verdicts_free(whichgpu_verdicts* verdicts);
+/* "yes", "no" or "unknown". */
+WHICHGPU_API const char* whichgpu_verdicts_answer(const whichgpu_verdicts* verdicts);
+WHICHGPU_API size_t whichgpu_verdicts_count(const whichgpu_verdicts* verdicts);
+WHICHGPU_API const whichgpu_verdict* whichgpu_verdicts_at(const whichgpu_verdicts* verdicts,
+                                                          size_t position);
+WHICHGPU_API whichgpu_status whichgpu_verdicts_json(const whichgpu_verdicts* verdicts, char** json);
+
+/* A device's id. */
+WHICHGPU_API const char* whichgpu_verdict_device(const whichgpu_verdict* verdict);
+/* "compatible", "partial", "incompatible" or "unknown". */
+WHICHGPU_API const char* whichgpu_verdict_verdict(const whichgpu_verdict* verdict);
+/* 1 if compatible or partial; otherwise, and for NULL, 0. */
+WHICHGPU_API int whichgpu_verdict_usable(const whichgpu_verdict* verdict);
+/* 0 if usable; WHICHGPU_REASON_UNKNOWN for NULL. */
+WHICHGPU_API uint32_t whichgpu_verdict_reasons_bitmask(const whichgpu_verdict* verdict);
+/* The fixed number of the first finding's code, or 0. */
+WHICHGPU_API int whichgpu_verdict_error_code(const whichgpu_verdict* verdict);
+WHICHGPU_API size_t whichgpu_verdict_finding_count(const whichgpu_verdict* verdict);
+WHICHGPU_API const whichgpu_finding* whichgpu_verdict_finding(const whichgpu_verdict* verdict,
+                                                              size_t position);
+
+/* The best devices for a job: `whichgpu pick` */
+
+/* A request that cannot be met in full is no failure: the selection then has no device.
+ *   for=TARGET        Only devices that whichgpu_judge finds usable.
+ *   python=FILE       As for whichgpu_judge.
+ *   count=N|all       Default: 1.
+ *   min_memory=24GiB
+ *   policy=performance|efficiency|free-memory  Default: performance. */
+WHICHGPU_API whichgpu_status whichgpu_select(const whichgpu_machine* machine,
+                                             const char* const* options,
+                                             whichgpu_selection** selection);
+WHICHGPU_API void whichgpu_selection_free(whichgpu_selection* selection);
+/* The best comes first. */
+WHICHGPU_API size_t whichgpu_selection_device_count(const whichgpu_selection* selection);
+WHICHGPU_API const whichgpu_device* whichgpu_selection_device(const whichgpu_selection* selection,
+                                                              size_t position);
+/* The variables that show a new process exactly these devices, each as "NAME=value". */
+WHICHGPU_API size_t whichgpu_selection_environment_count(const whichgpu_selection* selection);
+WHICHGPU_API const char* whichgpu_selection_environment(const whichgpu_selection* selection,
+                                                        size_t position);
+/* Why the device with this id was not chosen; NULL if it was. */
+WHICHGPU_API const char* whichgpu_selection_passed_over(const whichgpu_selection* selection,
+                                                        const char* id);
+WHICHGPU_API whichgpu_status whichgpu_selection_json(const whichgpu_selection* selection,
+                                                     char** json);
+
+/* The GPU code in a binary, wheel or folder: what `whichgpu inspect --json` prints. Nothing is run.
+ * There are no options yet. */
+WHICHGPU_API whichgpu_status whichgpu_inspect_json(const char* path, const char* const* options,
+                                                   char** json);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

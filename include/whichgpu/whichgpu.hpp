@@ -1,0 +1,14 @@
+// The whole C++20 interface. A later 1.x release may need a program to be compiled again, but never
+// to be changed; whichgpu.h is the interface whose binary form is stable.
+#pragma once
+
+#include "whichgpu/diagnose.hpp"
+#include "whichgpu/discover.hpp"
+#include "whichgpu/error.hpp"
+#include "whichgpu/inspect.hpp"
+#include "whichgpu/json.hpp"
+#include "whichgpu/judge.hpp"
+#include "whichgpu/machine.hpp"
+#include "whichgpu/requirements.hpp"
+#include "whichgpu/select.hpp"
+#include "whichgpu/topology.hpp"

@@ -1,0 +1,64 @@
+"""Which GPU is which, whether a runtime can use it, and if not, why.
+
+No framework is imported and CUDA is never started in this process, so it can still fork, and still
+set CUDA_VISIBLE_DEVICES. `whichgpu.ort` puts the same answers inside ONNX Runtime.
+"""
+
+from ._errors import BadInputError, Error, InvalidArgumentError, NotFoundError
+from ._questions import check, device, devices, doctor, inspect, pick, snapshot, topology
+from ._results import (
+    Check,
+    CodeSummary,
+    Confirmation,
+    Device,
+    DeviceIndex,
+    Diagnosis,
+    Finding,
+    Inspection,
+    Match,
+    PassedOver,
+    Selection,
+    Target,
+    TargetCount,
+    Verdict,
+)
+from ._topology import DeviceTopology, Drive, Nic, NicPort, NumaNode, Path, Pcie, Topology
+
+__version__ = "1.0.0"
+
+__all__ = [
+    "BadInputError",
+    "Check",
+    "CodeSummary",
+    "Confirmation",
+    "Device",
+    "DeviceIndex",
+    "DeviceTopology",
+    "Diagnosis",
+    "Drive",
+    "Error",
+    "Finding",
+    "Inspection",
+    "InvalidArgumentError",
+    "Match",
+    "Nic",
+    "NicPort",
+    "NotFoundError",
+    "NumaNode",
+    "PassedOver",
+    "Path",
+    "Pcie",
+    "Selection",
+    "Target",
+    "TargetCount",
+    "Topology",
+    "Verdict",
+    "check",
+    "device",
+    "devices",
+    "doctor",
+    "inspect",
+    "pick",
+    "snapshot",
+    "topology",
+]

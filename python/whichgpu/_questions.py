@@ -1,0 +1,214 @@
+"""One function for each command. Its keywords are the command's flags."""
+
+from __future__ import annotations
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Union
+
+from . import _native
+from ._errors import InvalidArgumentError
+from ._records import read
+from ._results import Check, Device, Diagnosis, Inspection, Machine, Selection
+from ._topology import Topology
+
+StrPath = Union[str, "os.PathLike[str]"]
+
+
+def _discover(
+    from_: StrPath | None,
+    root: StrPath | None,
+    depth: str | None,
+    timeout: float | None,
+    topology: bool = True,
+) -> AbstractContextManager[_native.Handle]:
+    given = {"from": from_, "root": root, "depth": depth, "timeout": timeout, "topology": topology}
+    return _native.owned("machine", "discover", _native.options(given))
+
+
+def _listed(machine: _native.Handle) -> Machine:
+    return read(Machine, _native.text("machine_json", machine))
+
+
+def _interpreter(python: StrPath | None) -> StrPath | None:
+    # In a frozen application sys.executable is the application, which must not be started again.
+    return python or (None if getattr(sys, "frozen", False) else sys.executable or None)
+
+
+def devices(
+    *,
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str | None = None,
+    timeout: float | None = None,
+) -> list[Device]:
+    """Every accelerator, by PCI address, each GPU followed by its MIG instances.
+
+    The keywords are the same for every function that looks at a machine. `from_` is a snapshot to
+    use in place of this machine, and `root` a folder whose sys/, proc/ and dev/ are read. `depth`
+    is "files", "management" or "runtime", and `timeout` the seconds that vendor libraries get.
+
+    If the list is empty and a source failed, a RuntimeWarning says so.
+    """
+    with _discover(from_, root, depth, timeout, topology=False) as handle:
+        machine = _listed(handle)
+    if not machine.devices:
+        for warning in machine.warnings:
+            warnings.warn(warning, RuntimeWarning, stacklevel=2)
+    return list(machine.devices)
+
+
+def device(
+    key: str,
+    *,
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str | None = None,
+    timeout: float | None = None,
+) -> Device:
+    """The one device that `key` names: a UUID, a PCI address, a LUID, "cuda:1", "nvml:0", ...
+
+    Raises NotFoundError if there is none. Vulkan's numbers need `depth="runtime"`.
+    """
+    with _discover(from_, root, depth, timeout, topology=False) as machine:
+        found = _native.borrowed("find_device", machine, _native.c_string(key))
+        found_id = _native.fact("device_id", found)
+        return next(each for each in _listed(machine).devices if each.id == found_id)
+
+
+def doctor(
+    *,
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str = "runtime",
+    timeout: float | None = None,
+) -> Diagnosis:
+    """What is wrong with this machine or this process, the evidence, and the fix."""
+    with (
+        _discover(from_, root, depth, timeout) as machine,
+        _native.owned("diagnosis", "diagnose", machine) as diagnosis,
+    ):
+        return read(Diagnosis, _native.text("diagnosis_json", diagnosis))
+
+
+def check(
+    target: StrPath,
+    *,
+    gpu: str | float | Iterable[str | float] | None = None,
+    driver: str | None = None,
+    os: str | None = None,
+    require: str | None = None,
+    python: StrPath | None = None,
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str = "runtime",
+    timeout: float | None = None,
+) -> Check:
+    """Whether `target`, a profile, file, package or program, can use each device.
+
+    The target is never run or imported; packages are those of `python`, by default this
+    interpreter. `gpu` (one compute capability or several), `driver` and `os` ask about a machine
+    that is not at hand. The answer is "yes" if any device is usable, or, with `require="all"` and
+    by default with `gpu`, if all are.
+    """
+    if isinstance(driver, float):
+        raise InvalidArgumentError(f'give the driver as a string: {driver} has lost any final "0"')
+    judging = {"require": require, "python": _interpreter(python)}
+    if gpu is None:
+        if os is not None:
+            raise InvalidArgumentError("os describes a machine that is not at hand, and needs gpu")
+        judging["driver"] = driver
+        subject = _discover(from_, root, depth, timeout, topology=False)
+    elif from_ is not None or root is not None:
+        raise InvalidArgumentError("give gpu, from_ or root, but only one of them")
+    else:
+        gpus = [gpu] if isinstance(gpu, (str, float, int)) else list(gpu)
+        described = _native.options({"gpu": gpus, "driver": driver, "os": os})
+        subject = _native.owned("machine", "hypothetical_machine", described)
+    question = (_target(target), _native.options(judging))
+    with subject as machine, _native.owned("verdicts", "judge", machine, *question) as verdicts:
+        answer = _native.fact("verdicts_answer", verdicts)
+        return read(Check, _native.text("verdicts_json", verdicts), answer=answer)
+
+
+def _target(target: StrPath) -> bytes:
+    """A Path is always a path, though it drops the "./" that would say so."""
+    return _native.c_string(target if isinstance(target, str) else os.path.join(os.curdir, target))
+
+
+def pick(
+    for_: StrPath | None = None,
+    *,
+    count: int | str = 1,
+    min_memory: int | str | None = None,
+    policy: str = "performance",
+    python: StrPath | None = None,
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str = "runtime",
+    timeout: float | None = None,
+) -> Selection:
+    """The best `count` GPUs, or "all", among those that the target `for_` can use.
+
+    `min_memory` is a number of bytes or a size such as "24GiB", and `policy` is "performance",
+    "efficiency" or "free-memory". If the request cannot be met in full, there is no device, and
+    `passed_over` says why. This process's environment is not changed.
+    """
+    wanted = {
+        "for": None if for_ is None else _target(for_),
+        "count": str(count),
+        "min_memory": f"{min_memory}B" if isinstance(min_memory, int) else min_memory,
+        "policy": policy,
+        "python": _interpreter(python),
+    }
+    with (
+        _discover(from_, root, depth, timeout) as machine,
+        _native.owned("selection", "select", machine, _native.options(wanted)) as selection,
+    ):
+        return read(Selection, _native.text("selection_json", selection))
+
+
+def topology(
+    *,
+    nic_level: str = "active",
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str | None = None,
+    timeout: float | None = None,
+) -> Topology:
+    """The paths between GPUs, NICs and disks, and the CPUs and memory beside each.
+
+    `nic_level` is what a NIC must reach to be among `nearest_nics`: "present", "active" or "ip".
+    """
+    options = _native.options({"nic_level": nic_level})
+    with _discover(from_, root, depth, timeout) as machine:
+        return read(Topology, _native.text("topology_json", machine, options))
+
+
+def inspect(path: StrPath) -> Inspection:
+    """The GPU code in a binary, wheel or folder, and what it needs. Nothing is run."""
+    return read(Inspection, _native.text("inspect_json", _native.c_string(path), None))
+
+
+def snapshot(
+    output: StrPath | None = None,
+    *,
+    identify_host: bool = False,
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str = "runtime",
+    timeout: float | None = None,
+) -> str:
+    """The machine as JSON text that `from_` replays.
+
+    It is also written, atomically, to `output`; for a folder, to HOST.json inside it.
+    `identify_host` records the host's name, and leaves the user's name in paths.
+    """
+    options = _native.options({"identify_host": bool(identify_host)})
+    with _discover(from_, root, depth, timeout) as machine:
+        if output is not None:
+            _native.call("save_snapshot", machine, _native.c_string(output), options)
+        return _native.text("snapshot_json", machine, options)

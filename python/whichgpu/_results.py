@@ -1,0 +1,204 @@
+"""The results, as the JSON has them. None is unknown or not applicable, and never "no"."""
+
+# The annotations are evaluated, by _records and on Python 3.9 too, and so use Optional.
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Optional
+
+
+@dataclass(frozen=True)
+class DeviceIndex:
+    """A device's number in each API."""
+
+    cuda: Optional[int]
+    nvml: Optional[int]
+    minor: Optional[int]
+    drm_card: Optional[int]
+    drm_render: Optional[int]
+    accel: Optional[int]
+    hip: Optional[int]
+    vulkan: Optional[int]
+    dxgi: Optional[int]
+    dxgi_high_performance: Optional[int]
+
+
+@dataclass(frozen=True)
+class Match:
+    """How one source's record came to be part of a device."""
+
+    source: str
+    key: str
+    value: str
+    assumed: bool
+
+
+@dataclass(frozen=True)
+class Device:
+    """A GPU, a slice of one, or an NPU."""
+
+    id: str
+    kind: str
+    vendor: str
+    vendor_id: Optional[int]
+    product_id: Optional[int]
+    name: Optional[str]
+    pci_address: Optional[str]
+    uuid: Optional[str]
+    luid: Optional[str]
+    parent: Optional[str]
+    virtual_pci_address: Optional[str]
+    integrated: Optional[bool]
+    memory_bytes: Optional[int]
+    free_memory_bytes: Optional[int]
+    memory_bandwidth: Optional[int]
+    power_limit_watts: Optional[int]
+    compute_capability: Optional[str]
+    gfx_target: Optional[str]
+    hardware_decompression: Optional[bool]
+    numa_node: Optional[int]
+    kernel_driver: Optional[str]
+    driver_version: Optional[str]
+    cuda_version: Optional[str]
+    index: DeviceIndex
+    cuda_index_basis: Optional[str]
+    availability: str
+    matches: tuple[Match, ...]
+    unreadable: dict[str, str] = field(hash=False)
+
+
+@dataclass(frozen=True)
+class Machine:
+    devices: tuple[Device, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something wrong or worth knowing, with what was seen and what fixes it."""
+
+    code: str
+    severity: str
+    summary: str
+    evidence: tuple[str, ...]
+    fix: str
+    device: Optional[str]
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """A layer between the hardware and the runtime that was seen to work."""
+
+    layer: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """Iterates over its findings, root cause first, and is true if conclusive with no error."""
+
+    findings: tuple[Finding, ...]
+    confirmations: tuple[Confirmation, ...]
+    conclusive: bool
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __bool__(self) -> bool:
+        return self.conclusive and all(finding.severity != "error" for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a target's name was taken to mean."""
+
+    target: str
+    kind: str
+    description: str
+    source: str
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a target can use one device."""
+
+    target: str
+    device: str
+    pci_address: Optional[str]
+    uuid: Optional[str]
+    compute_capability: Optional[str]
+    verdict: str
+    reasons_bitmask: int
+    error_code: int
+    findings: tuple[Finding, ...]
+
+    @property
+    def usable(self) -> bool:
+        return self.verdict in ("compatible", "partial")
+
+
+@dataclass(frozen=True)
+class Check:
+    """Iterates over its verdicts, and is true if `answer` is "yes", not "no" or "unknown"."""
+
+    answer: str
+    targets: tuple[Target, ...]
+    verdicts: tuple[Verdict, ...]
+
+    def __iter__(self) -> Iterator[Verdict]:
+        return iter(self.verdicts)
+
+    def __bool__(self) -> bool:
+        return self.answer == "yes"
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """Why a device was not chosen."""
+
+    device: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Iterates over its devices, best first, and is true if the request was met."""
+
+    devices: tuple[Device, ...]
+    environment: dict[str, str] = field(hash=False)
+    passed_over: tuple[PassedOver, ...]
+
+    def __iter__(self) -> Iterator[Device]:
+        return iter(self.devices)
+
+    def __bool__(self) -> bool:
+        return bool(self.devices)
+
+
+@dataclass(frozen=True)
+class TargetCount:
+    """How many images there are for one target, such as `sm_90a` or `compute_80`."""
+
+    kind: str
+    target: str
+    count: int
+
+
+@dataclass(frozen=True)
+class CodeSummary:
+    """The GPU code in one file, and the CUDA libraries that it needs."""
+
+    path: str
+    format: str
+    containers: int
+    targets: tuple[TargetCount, ...]
+    ptx_versions: tuple[str, ...]
+    cuda_libraries: tuple[str, ...]
+    cuda_major: Optional[int]
+
+
+@dataclass(frozen=True)
+class Inspection(CodeSummary):
+    """The totals, and each file that has GPU code or needs a CUDA library."""
+
+    files: tuple[CodeSummary, ...]

@@ -1,0 +1,92 @@
+// What the opaque handles hold. Each has its texts ready, so that reading a fact cannot fail.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "whichgpu/diagnose.hpp"
+#include "whichgpu/judge.hpp"
+#include "whichgpu/select.hpp"
+#include "whichgpu/whichgpu.h"
+
+namespace whichgpu::capi {
+
+template <typename Value>
+std::optional<std::string> spelled(const std::optional<Value>& fact) {
+  return fact ? std::optional(fact->to_string()) : std::nullopt;
+}
+
+inline const char* c_text(const std::string& text) { return text.c_str(); }
+inline const char* c_text(const std::optional<std::string>& text) {
+  return text ? text->c_str() : nullptr;
+}
+
+template <typename Handle, typename Item>
+std::size_t count_of(const Handle* handle, std::vector<Item> Handle::*list) {
+  return handle != nullptr ? (handle->*list).size() : 0;
+}
+
+template <typename Handle, typename Item>
+const Item* item_of(const Handle* handle, std::vector<Item> Handle::*list, std::size_t position) {
+  return position < count_of(handle, list) ? &(handle->*list)[position] : nullptr;
+}
+
+/// Views of `values`, which must stay where they are.
+template <typename View, typename Value>
+std::vector<View> views_of(const std::vector<Value>& values) {
+  std::vector<View> views;
+  views.reserve(values.size());
+  for (const Value& value : values) views.push_back(View{value});
+  return views;
+}
+
+}  // namespace whichgpu::capi
+
+struct whichgpu_device {
+  const whichgpu::Device& value;
+  std::optional<std::string> pci_address = whichgpu::capi::spelled(value.pci_address);
+  std::optional<std::string> uuid = whichgpu::capi::spelled(value.uuid);
+  std::optional<std::string> luid = whichgpu::capi::spelled(value.luid);
+  std::optional<std::string> parent = whichgpu::capi::spelled(value.parent);
+  std::optional<std::string> compute_capability = whichgpu::capi::spelled(value.compute_capability);
+  std::optional<std::string> driver_version = whichgpu::capi::spelled(value.driver_version);
+};
+
+struct whichgpu_machine {
+  enum class Origin { here, captured, hypothetical };
+
+  whichgpu::Machine value;
+  Origin origin;
+  std::vector<whichgpu_device> devices = whichgpu::capi::views_of<whichgpu_device>(value.devices);
+};
+
+struct whichgpu_finding {
+  const whichgpu::Finding& value;
+};
+
+struct whichgpu_diagnosis {
+  whichgpu::Diagnosis value;
+  std::vector<whichgpu_finding> findings =
+      whichgpu::capi::views_of<whichgpu_finding>(value.findings);
+};
+
+struct whichgpu_verdict {
+  const whichgpu::Verdict& value;
+  std::vector<whichgpu_finding> findings =
+      whichgpu::capi::views_of<whichgpu_finding>(value.findings);
+};
+
+struct whichgpu_verdicts {
+  whichgpu::Requirements target;
+  whichgpu::Answer answer;
+  std::vector<whichgpu::Verdict> values;
+  std::vector<whichgpu_verdict> verdicts = whichgpu::capi::views_of<whichgpu_verdict>(values);
+};
+
+struct whichgpu_selection {
+  std::vector<std::string> environment;
+  whichgpu::Selection value;
+  std::vector<whichgpu_device> devices = whichgpu::capi::views_of<whichgpu_device>(value.devices);
+};
