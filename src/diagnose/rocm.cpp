@@ -53,8 +53,10 @@ void examine_rocm_access(Examination& exam) {
   }
   // These stop ROCm for every GPU. The first is the cause; the rest most often share it.
   for (const Device* device : unreachable) {
+    const auto render = device->index.drm_render;
+    const bool draws = render && exam.snapshot.node_errno(render_node_path(*render)) == 0;
     for (const std::string& path : outlook.blocking_nodes) {
-      examine_vendor_node(exam, *device, path, Stops::compute);
+      examine_vendor_node(exam, *device, path, draws ? Stops::compute : Stops::everything);
     }
     if (!exam.is_lost(*device) && !has_source(*device, "kfd"))
       report_absent_from_kfd(exam, *device);

@@ -94,8 +94,12 @@ class RocmVariables {
                   step.variable));
   }
 
-  void lose_all(const Finding& finding) {
+  void set_all_aside(const Finding& finding) {
     for (const auto& entry : devices_) exam_.set_aside(*entry.second, finding, Stops::compute);
+  }
+
+  void lose_all(const Finding& finding) {
+    set_all_aside(finding);
     exam_.report(finding, devices_.size() == 1 ? &any_device() : nullptr);
   }
 
@@ -127,14 +131,17 @@ class RocmVariables {
     }
   }
 
+  /// Whoever set it meant to hide the GPUs, so none is chosen, whatever the release would do.
   void report_empty_variable() {
     const auto& variable = outlook_.empty_variable;
-    if (!variable || meant_for_nvidia(*variable)) return;
-    exam_.report(make_finding(
-        "mask-hides-all", Severity::warning,
+    if (!variable) return;
+    const Finding finding = make_finding(
+        "mask-hides-all", std::max(Severity::warning, severity_of_losing(exam_, any_device())),
         *variable + " is empty, which hides every AMD GPU from newer ROCm releases",
         {"older releases take an empty value as unset"},
-        formatted("`unset {0}`, or to hide them from every release, `export {0}=-1`.", *variable)));
+        formatted("`unset {0}`, or to hide them from every release, `export {0}=-1`.", *variable));
+    set_all_aside(finding);
+    if (!meant_for_nvidia(*variable)) exam_.report(finding);
   }
 
   void report_hidden() {

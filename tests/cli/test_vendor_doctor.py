@@ -148,6 +148,11 @@ def test_masks(amd, rocr, hip, expected):
     assert codes(amd, ROCR_VISIBLE_DEVICES=rocr, HIP_VISIBLE_DEVICES=hip) == expected
 
 
+@pytest.mark.parametrize("variable", ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"])
+def test_an_empty_mask_keeps_every_gpu_from_being_picked(amd, variable):
+    assert amd.run("pick", **{variable: ""}).status == 1
+
+
 def test_case_a_gfx_target_that_libraries_lack(tmp_path):
     machine = MixedMachine(tmp_path)
     machine.add_amd(0x03, gfx=100301)
@@ -191,6 +196,15 @@ def test_picks_variables_show_a_new_process_exactly_its_choice(tmp_path, inherit
     del shown[None]
     assert shown == {number: device["id"] for number, device in enumerate(picked["devices"])}
     assert codes(machine, **variables) == [HIDDEN]
+
+
+def test_vulkan_programs_need_the_render_node_but_not_kfd(amd, tmp_path):
+    profile = tmp_path / "vulkan.json"
+    profile.write_text('{"name": "a Vulkan program", "api": "graphics"}')
+    amd.remove("dev/kfd")
+    amd.remove("dev/dri/renderD128")
+    verdicts = amd.run("check", profile, "--json").json["verdicts"]
+    assert [v["verdict"] for v in verdicts] == ["compatible", "compatible", "incompatible"]
 
 
 def test_picking_amd_leaves_nvidias_mask_alone(tmp_path):

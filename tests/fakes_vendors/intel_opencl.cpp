@@ -6,7 +6,7 @@ namespace {
 int clIcdGetPlatformIDsKHR(std::uint32_t /*capacity*/, void** /*platforms*/, std::uint32_t* count) {
   FAKE_ENTER(fake::scenario());
   *count = fake::scenario().at("intel_platforms");
-  return 0;
+  return *count != 0 ? 0 : -6;  // As Debian's 22.43 answers on a machine with no Intel GPU.
 }
 
 }  // namespace

@@ -9,7 +9,8 @@
 namespace whichgpu {
 namespace {
 
-constexpr int opencl_platform_not_found = -1001;
+/// CL_OUT_OF_HOST_MEMORY, which is how this driver says that it accepted no device.
+constexpr int intel_opencl_no_device = -6;
 
 std::optional<bool> intel_runtime_finds_gpu(const os::SharedLibrary& library) {
   using Lookup = void*(const char* name);
@@ -17,11 +18,10 @@ std::optional<bool> intel_runtime_finds_gpu(const os::SharedLibrary& library) {
   auto* lookup = library.function<Lookup>("clGetExtensionFunctionAddress");
   void* entry = lookup != nullptr ? lookup("clIcdGetPlatformIDsKHR") : nullptr;
   if (entry == nullptr) return std::nullopt;
-  // It has a platform only if it has a device. It can also fail for reasons that say nothing.
   void* platform = nullptr;
   std::uint32_t count = 0;
   const int status = reinterpret_cast<CountPlatforms*>(entry)(1, &platform, &count);
-  if (status != 0 && status != opencl_platform_not_found) return std::nullopt;
+  if (status != 0 && status != intel_opencl_no_device) return std::nullopt;
   return status == 0 && count > 0;
 }
 
