@@ -38,7 +38,7 @@ void print(std::string_view text) {
   // Set here and not at start-up, because `run` would hand the setting on to its command.
   std::signal(SIGPIPE, SIG_IGN);
 #endif
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  if (!os::write_text(stdout, text)) {
     throw Error(ErrorKind::system, "cannot write to standard output: " + os::error_text(errno));
   }
 }
@@ -46,7 +46,7 @@ void print(std::string_view text) {
 void print_line(std::string_view text, Style style) { print(styled(text, style) + '\n'); }
 
 void print_error(std::string_view message) {
-  std::fputs(formatted("whichgpu: {}\n", printable(message)).c_str(), stderr);
+  os::write_text(stderr, formatted("whichgpu: {}\n", printable(message)));
 }
 
 void print_finding(const Finding& finding, std::string_view indent) {

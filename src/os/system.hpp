@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace whichgpu::os {
@@ -28,6 +29,9 @@ std::filesystem::path own_file();
 
 /// Whether `stream` is a terminal that understands ANSI colours.
 bool is_terminal(std::FILE* stream);
+
+/// Writes UTF-8 and flushes. False, with errno set, on failure.
+bool write_text(std::FILE* stream, std::string_view text);
 
 /// The text of an errno value.
 std::string error_text(int number);

@@ -48,6 +48,11 @@ bool is_terminal(std::FILE* stream) {
   return ::isatty(::fileno(stream)) == 1 && environment_variable("TERM") != "dumb";
 }
 
+bool write_text(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
+}
+
 std::string error_text(int number) { return std::generic_category().message(number); }
 
 }  // namespace whichgpu::os
