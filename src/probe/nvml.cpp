@@ -5,6 +5,7 @@
 #include "os/system.hpp"
 #include "snapshot/nvidia_codes.hpp"
 #include "text/format.hpp"
+#include "text/strings.hpp"
 
 namespace whichgpu {
 namespace {
@@ -130,6 +131,16 @@ NvmlDevice ask_nvml_device(const DriverCalls& nvml, unsigned index, const ProbeR
   return device;
 }
 
+os::SharedLibrary load_nvml() {
+  if (!os::is_windows) return os::SharedLibrary::load("libnvidia-ml.so.1");
+  auto library = os::SharedLibrary::load("nvml.dll");
+  const auto programs = text_path(os::environment_variable("ProgramW6432").value_or(""));
+  if (library || !programs.is_absolute()) return library;
+  // Older drivers put it beside nvidia-smi, and not in System32.
+  auto older = os::SharedLibrary::load(path_text(programs / "NVIDIA Corporation/NVSMI/nvml.dll"));
+  return older ? older : library;
+}
+
 }  // namespace
 
 std::optional<PciAddress> nvml_address(const nvml_abi::PciInfo& pci) {
@@ -138,7 +149,7 @@ std::optional<PciAddress> nvml_address(const nvml_abi::PciInfo& pci) {
 }
 
 void ask_nvml(const ProbeRequest& request, Snapshot& snapshot, const Checkpoint& checkpoint) {
-  const auto library = os::SharedLibrary::load(os::is_windows ? "nvml.dll" : "libnvidia-ml.so.1");
+  const auto library = load_nvml();
   NvmlFacts& facts = snapshot.management.nvml.emplace();
   facts.library = describe_library(library);
   if (!library) return;
