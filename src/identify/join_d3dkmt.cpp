@@ -1,6 +1,8 @@
-// Windows' adapters, and the virtual PCI functions that stand for them under WSL2.
+// Windows' adapters, natively or under WSL2.
 #include <algorithm>
+#include <tuple>
 
+#include "identify/join_dxgi.hpp"
 #include "identify/roster.hpp"
 #include "model/vendors.hpp"
 #include "text/format.hpp"
@@ -13,13 +15,18 @@ bool same_model(const D3dkmtAdapter& adapter, const Device& device) {
          (!adapter.product_id || !device.product_id || adapter.product_id == device.product_id);
 }
 
+/// A device that has another LUID is another adapter's, whatever its address.
+bool could_be_adapter(const D3dkmtAdapter& adapter, const Device& device) {
+  return !device.luid && !device.parent && same_model(adapter, device);
+}
+
 /// Windows gives no PCI domain, so bus and slot must single out one GPU of the adapter's model.
 std::optional<PciAddress> full_address(const D3dkmtAdapter& adapter, const Roster& roster) {
   std::optional<PciAddress> only;
   for (const Device& device : roster.devices) {
-    if (!adapter.address || !device.pci_address || device.kind == DeviceKind::mig) continue;
-    if (device.pci_address->bus != adapter.address->bus ||
-        device.pci_address->device != adapter.address->device || !same_model(adapter, device)) {
+    if (!adapter.address || !device.pci_address || !could_be_adapter(adapter, device) ||
+        device.pci_address->bus != adapter.address->bus ||
+        device.pci_address->device != adapter.address->device) {
       continue;
     }
     if (only) return std::nullopt;
@@ -28,95 +35,104 @@ std::optional<PciAddress> full_address(const D3dkmtAdapter& adapter, const Roste
   return only;
 }
 
-void describe_from_d3dkmt(const D3dkmtAdapter& adapter, Device& device) {
+/// A TCC card has no adapter, but one in MCDM mode has, and it is as compute-only as an NPU.
+bool is_npu_adapter(const D3dkmtAdapter& adapter) {
+  return adapter.compute_only && adapter.vendor_id != vendor_nvidia &&
+         adapter.vendor_id != vendor_amd;
+}
+
+void describe_from_adapter(const D3dkmtAdapter& adapter, Device& device) {
   fill(device.product_id, adapter.product_id);
   fill(device.name, adapter.name);
   fill(device.memory_bytes, adapter.memory_bytes);
   fill(device.integrated, adapter.integrated);
+  // NVIDIA numbers its driver in its own way, and that is the number that requirements use.
+  if (!is_nvidia(device)) fill(device.driver_version, adapter.driver_version);
+}
+
+void ignore_adapter(const D3dkmtAdapter& adapter, const char* reason, Roster& roster) {
+  // The name alone would not do: a display-only adapter goes by that of a real GPU.
+  roster.ignored.push_back(
+      {formatted("{} (LUID {})", adapter.name.value_or("adapter"), adapter.luid.to_string()),
+       std::nullopt, reason});
+}
+
+const char* reason_to_ignore(const D3dkmtAdapter& adapter) {
+  if (adapter.software) return "a software or remote-desktop adapter";
+  if (adapter.display_only) {
+    return "a remote-desktop, virtual or plain display, which computes nothing itself";
+  }
+  return adapter.vendor_id == vendor_microsoft ? "one of Microsoft's virtual adapters" : nullptr;
 }
 
 /// For an adapter that matches nothing exactly. In Windows virtual machines its address may be
 /// wrong, so it may still be a GPU that a vendor's driver has shown.
-void join_leftover_adapter(const D3dkmtAdapter& adapter, Roster& roster) {
+void join_leftover_adapter(const WindowsAdapter& listed, Roster& roster) {
+  const D3dkmtAdapter& adapter = listed.facts;
   const auto could_be = [&](const Device& device) {
-    return !device.luid && device.kind == DeviceKind::gpu && same_model(adapter, device);
+    return !is_npu_adapter(adapter) && could_be_adapter(adapter, device);
   };
-  Device* device = roster.assume("d3dkmt", {.luid = adapter.luid}, could_be);
+  Device* device = roster.assume(listed.source, {.luid = adapter.luid}, could_be);
+  if (device == nullptr && !adapter.vendor_id) {
+    return ignore_adapter(adapter, "its vendor is unreadable", roster);
+  }
+  if (device == nullptr && std::ranges::any_of(roster.devices, could_be)) {
+    return ignore_adapter(adapter, "one of the listed GPUs, but its address does not tell which",
+                          roster);
+  }
   if (device == nullptr) {
-    if (!adapter.vendor_id || std::ranges::any_of(roster.devices, could_be)) return;
     const bool taken = std::ranges::find(roster.devices, adapter.address, &Device::pci_address) !=
                        roster.devices.end();
-    device = &roster.add("d3dkmt",
+    device = &roster.add(listed.source,
                          {.address = taken ? std::nullopt : adapter.address, .luid = adapter.luid},
                          adapter.vendor_id);
+    if (is_npu_adapter(adapter)) device->kind = DeviceKind::npu;
   }
-  describe_from_d3dkmt(adapter, *device);
+  describe_from_adapter(adapter, *device);
 }
 
-void pair_adapter(Device& device, const PciAddress& adapter, const char* key, bool assumed) {
-  device.virtual_pci_address = adapter;
-  device.matches.push_back({"wsl_adapter", key, adapter.to_string(), assumed});
+void join_driverless_gpus(std::vector<DriverlessGpu> gpus, Roster& roster) {
+  std::ranges::sort(gpus, {}, [](const DriverlessGpu& gpu) {
+    return std::tie(gpu.address, gpu.vendor_id, gpu.product_id);
+  });
+  int number = 0;
+  for (const DriverlessGpu& gpu : gpus) {
+    // What an API lists is running, whatever Device Manager says of it.
+    if (gpu.address && std::ranges::count(roster.devices, gpu.address, &Device::pci_address) != 0) {
+      continue;
+    }
+    Device& device = roster.add("plug_and_play", {.address = gpu.address}, gpu.vendor_id);
+    device.id = formatted("plug_and_play:{}", number++);
+    device.product_id = gpu.product_id;
+    device.availability = Availability::unreachable;
+  }
 }
 
 }  // namespace
 
 void join_d3dkmt(const Snapshot& snapshot, Roster& roster) {
-  if (!snapshot.management.d3dkmt) return;
-  std::vector<const D3dkmtAdapter*> leftovers;
-  for (const D3dkmtAdapter& adapter : snapshot.management.d3dkmt->adapters) {
-    if (adapter.software || adapter.vendor_id == vendor_microsoft) {
-      roster.ignored.push_back({adapter.name.value_or("adapter " + adapter.luid.to_string()),
-                                std::nullopt, "a software or remote-desktop adapter"});
-    } else if (Device* device = roster.find(
-                   "d3dkmt", {.address = full_address(adapter, roster), .luid = adapter.luid})) {
-      describe_from_d3dkmt(adapter, *device);
-    } else {
-      leftovers.push_back(&adapter);
-    }
-  }
-  std::ranges::sort(leftovers, {}, &D3dkmtAdapter::luid);
-  for (const D3dkmtAdapter* adapter : leftovers) join_leftover_adapter(*adapter, roster);
-}
-
-void pair_wsl_adapters(const Snapshot& snapshot, Roster& roster) {
-  if (!snapshot.files.pci) return;
-  std::vector<PciAddress> adapters;
-  for (const PciFunction& function : *snapshot.files.pci) {
-    if (function.is_wsl_adapter()) adapters.push_back(function.address);
-  }
-  std::ranges::sort(adapters);
-
-  // With libdxcore every GPU is known exactly, and no guess is needed. Which virtual function
-  // carries which is readable only by root, unless there is just one.
-  const auto& d3dkmt = snapshot.management.d3dkmt;
-  const bool exact =
-      d3dkmt && std::ranges::any_of(d3dkmt->adapters, [](const D3dkmtAdapter& adapter) {
-        return adapter.address.has_value();
-      });
-  std::vector<Device*> free_devices;
-  for (Device& device : roster.devices) {
-    if (exact ? has_source(device, "d3dkmt") : device.index.cuda && !has_source(device, "pci")) {
-      free_devices.push_back(&device);
-    }
-  }
-  if (exact && (adapters.size() != 1 || free_devices.size() != 1)) free_devices.clear();
-  std::ranges::sort(free_devices, {}, [](const Device* device) { return device->index.cuda; });
-
-  for (std::size_t i = 0; i < adapters.size(); ++i) {
-    if (i < free_devices.size()) {
-      pair_adapter(*free_devices[i], adapters[i], exact ? "only_adapter" : "lowest_free_ordinal",
-                   !exact);
-    } else {
-      roster.ignored.push_back({"Microsoft virtual adapter", adapters[i],
-                                exact ? "WSL2's channel to one of the Windows GPUs, which are "
-                                        "listed at their real addresses"
-                                      : "a WSL2 virtual adapter that pairs with no CUDA device"});
-    }
-  }
-  if (!adapters.empty() && snapshot.depth == Depth::files) {
+  if (snapshot.host.os == OperatingSystem::windows && snapshot.depth == Depth::files) {
     roster.warnings.emplace_back(
-        "under WSL2 only the drivers can name the GPUs, and none was asked");
+        "on Windows only the drivers can name the GPUs, and none was asked");
   }
+  if (!snapshot.management.d3dkmt) return;
+  const D3dkmtFacts& facts = *snapshot.management.d3dkmt;
+  std::vector<WindowsAdapter> leftovers;
+  for (const WindowsAdapter& listed : windows_adapters(facts)) {
+    const D3dkmtAdapter& adapter = listed.facts;
+    if (const char* reason = reason_to_ignore(adapter)) {
+      ignore_adapter(adapter, reason, roster);
+    } else if (Device* device =
+                   roster.find(listed.source,
+                               {.address = full_address(adapter, roster), .luid = adapter.luid})) {
+      describe_from_adapter(adapter, *device);
+    } else {
+      leftovers.push_back(listed);
+    }
+  }
+  for (const WindowsAdapter& listed : leftovers) join_leftover_adapter(listed, roster);
+  join_driverless_gpus(facts.driverless, roster);
+  if (facts.dxgi) number_dxgi_devices(*facts.dxgi, roster);
 }
 
 }  // namespace whichgpu

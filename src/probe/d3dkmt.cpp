@@ -39,19 +39,21 @@ D3dkmtAdapter describe_adapter(const DriverCalls& kernel, const d3dkmt_abi::Adap
     adapter.address =
         PciAddress::parse(formatted("{:x}:{:x}.{:x}", at->bus, at->device, at->function));
   }
-  if (const auto ids = query_adapter<d3dkmt_abi::DeviceIds>(kernel, record.handle);
-      ids && ids->vendor != 0 && ids->vendor <= 0xffff) {
-    adapter.vendor_id = static_cast<std::uint16_t>(ids->vendor);
-    adapter.product_id = static_cast<std::uint16_t>(ids->product);
+  if (const auto ids = query_adapter<d3dkmt_abi::DeviceIds>(kernel, record.handle)) {
+    take_windows_ids(adapter, ids->vendor, ids->product);
   }
   if (const auto sizes = query_adapter<d3dkmt_abi::SegmentSizes>(kernel, record.handle);
       sizes && sizes->dedicated_video != 0) {
     adapter.memory_bytes = sizes->dedicated_video;
   }
   if (const auto type = query_adapter<d3dkmt_abi::AdapterType>(kernel, record.handle)) {
-    adapter.software = (type->flags & d3dkmt_abi::type_software) != 0;
-    if ((type->flags & d3dkmt_abi::type_hybrid_discrete) != 0) adapter.integrated = false;
-    if ((type->flags & d3dkmt_abi::type_hybrid_integrated) != 0) adapter.integrated = true;
+    const auto is = [&](std::uint32_t flag) { return (type->flags & flag) != 0; };
+    adapter.software = is(d3dkmt_abi::type_software);
+    adapter.compute_only = is(d3dkmt_abi::type_compute_only);
+    adapter.display_only = is(d3dkmt_abi::type_indirect_display) ||
+                           !is(d3dkmt_abi::type_render | d3dkmt_abi::type_compute_only);
+    if (is(d3dkmt_abi::type_hybrid_discrete)) adapter.integrated = false;
+    if (is(d3dkmt_abi::type_hybrid_integrated)) adapter.integrated = true;
   }
   return adapter;
 }
@@ -71,14 +73,19 @@ void ask_d3dkmt(const ProbeRequest& /*request*/, Snapshot& snapshot, const Check
   const DriverCalls kernel(library, -1);
 
   checkpoint("D3DKMTEnumAdapters");
-  auto records = enumerate_adapters(kernel, d3dkmt_abi::D3DKMTEnumAdapters3,
-                                    {d3dkmt_abi::include_compute_only, 0, nullptr});
+  auto records = enumerate_adapters(
+      kernel, d3dkmt_abi::D3DKMTEnumAdapters3,
+      {d3dkmt_abi::include_compute_only | d3dkmt_abi::include_display_only, 0, nullptr});
   if (records.empty()) records = enumerate_adapters(kernel, d3dkmt_abi::D3DKMTEnumAdapters2, {});
   for (const d3dkmt_abi::AdapterRecord& record : records) {
     checkpoint("D3DKMTQueryAdapterInfo");
     facts.adapters.push_back(describe_adapter(kernel, record));
     kernel(d3dkmt_abi::D3DKMTCloseAdapter, &record.handle);
   }
+  if (records.empty()) return;
+  checkpoint("DXCore");
+  describe_from_dxcore(os::is_windows ? os::SharedLibrary::load("dxcore.dll") : library,
+                       facts.adapters);
 }
 
 }  // namespace whichgpu

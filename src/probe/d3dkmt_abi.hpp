@@ -26,6 +26,7 @@ struct Enumeration3 {
   AdapterRecord* adapters;
 };
 inline constexpr std::uint64_t include_compute_only = 1;
+inline constexpr std::uint64_t include_display_only = 2;
 
 struct Query {
   std::uint32_t handle;
@@ -52,9 +53,12 @@ struct AdapterType {
   static constexpr std::uint32_t type = 15;
   std::uint32_t flags;
 };
+inline constexpr std::uint32_t type_render = 1U << 0U;
 inline constexpr std::uint32_t type_software = 1U << 2U;
 inline constexpr std::uint32_t type_hybrid_discrete = 1U << 4U;
 inline constexpr std::uint32_t type_hybrid_integrated = 1U << 5U;
+inline constexpr std::uint32_t type_indirect_display = 1U << 6U;
+inline constexpr std::uint32_t type_compute_only = 1U << 11U;
 
 struct DeviceIds {
   static constexpr std::uint32_t type = 31;

@@ -78,3 +78,13 @@ def test_files_alone_say_that_they_cannot_tell(tmp_path):
     result = wsl(tmp_path, [gpu("rtx5070", 0x0B)], 1).run("list", "--depth", "files")
     assert "only the drivers can name the GPUs" in result.out
     assert "No GPU was found on this machine" not in result.out
+
+
+def test_dxcore_names_what_no_vendors_library_does(tmp_path):
+    machine = wsl(tmp_path, [], 2)
+    machine.add_dxcore_adapter(0x1000, 0x1002, 0x1900, 0x65)
+    machine.adapters[0]["dxcore"] = {"name": "AMD Radeon 780M Graphics", "integrated": True}
+    machine.add_dxcore_adapter(0x2000, 0x1022, 0x17F0, 0x66, flags=1 << 11)
+    radeon, npu = machine.devices()
+    assert (radeon["name"], radeon["integrated"]) == ("AMD Radeon 780M Graphics", True)
+    assert (npu["kind"], npu["vendor"]) == ("npu", "amd")

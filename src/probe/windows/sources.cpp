@@ -1,0 +1,34 @@
+// The sources of facts on Windows.
+#include <array>
+
+#include "probe/cuda.hpp"
+#include "probe/d3dkmt.hpp"
+#include "probe/nvml.hpp"
+#include "probe/source.hpp"
+
+namespace whichgpu {
+
+FileSource read_host;
+
+AskDriver ask_dxgi;
+AskDriver ask_plug_and_play;
+
+std::span<FileSource* const> file_sources() {
+  static constexpr std::array sources{read_host};
+  return sources;
+}
+
+std::span<const DriverSource> driver_sources() {
+  // The slowest start first.
+  static constexpr auto sources = std::to_array<DriverSource>({
+      {"cuda", Depth::runtime, ask_cuda},
+      {"nvml", Depth::management, ask_nvml},
+      {"libcuda", Depth::management, ask_cuda_library, nullptr, Depth::management},
+      {"dxgi", Depth::management, ask_dxgi},
+      {"d3dkmt", Depth::management, ask_d3dkmt},
+      {"plug-and-play", Depth::management, ask_plug_and_play},
+  });
+  return sources;
+}
+
+}  // namespace whichgpu
