@@ -1,0 +1,48 @@
+import sys
+
+import pytest
+
+from ort.application import HERE, PLUGIN, Application, python_environment
+from support.command import run
+
+
+@pytest.fixture(autouse=True)
+def plugin_is_built():
+    if not PLUGIN.exists():
+        pytest.skip("the plugin was not built: ONNX Runtime's headers were not found")
+
+
+def application_of(parameter):
+    language, release = parameter.split("-")
+    return Application(language, f"onnxruntime-{release}")
+
+
+@pytest.fixture(params=["cpp-oldest", "cpp-newest", "python-oldest", "python-newest"])
+def every_app(request):
+    return application_of(request.param)
+
+
+@pytest.fixture(params=["cpp-oldest", "cpp-newest"])
+def app(request):
+    return application_of(request.param)
+
+
+@pytest.fixture(params=["cpp-oldest", "cpp-newest", "python-newest"])
+def asking_app(request):
+    """The Python binding of 1.24 cannot ask for a provider's reasons."""
+    return application_of(request.param)
+
+
+@pytest.fixture
+def newest_app():
+    """Also for WSL2's adapters, which 1.24 does not list."""
+    return application_of("cpp-newest")
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    names = ["abs", "neg", "custom"]
+    result = run([sys.executable, HERE / "models.py", folder, *names], python_environment("onnx"))
+    assert result.status == 0, result.err
+    return {name: folder / f"{name}.onnx" for name in names}

@@ -1,0 +1,165 @@
+// An application of ONNX Runtime: `ort_host LIBONNXRUNTIME STEPS`. STEPS is a JSON list of
+// [action, arguments...], and it prints the list of their results. host.py does the same in Python.
+#define ORT_API_MANUAL_INIT
+#include <dlfcn.h>
+#include <nlohmann/json.hpp>
+#include <onnxruntime_cxx_api.h>
+
+#include <array>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "whichgpu/ort.h"
+
+namespace {
+
+using nlohmann::json;
+using Ort::ThrowOnError;
+
+const char* text_or_null(const json& value) {
+  return value.is_null() ? nullptr : value.get_ref<const std::string&>().c_str();
+}
+
+json hardware_json(Ort::ConstHardwareDevice hardware) {
+  return {{"gpu", hardware.Type() == OrtHardwareDeviceType_GPU},
+          {"vendor_id", hardware.VendorId()},
+          {"metadata", hardware.Metadata().GetKeyValuePairs()}};
+}
+
+class Host {
+ public:
+  explicit Host(const OrtApiBase* base) : base_(base) {}
+
+  json perform(const json& step) {
+    const std::string action = step[0];
+    const char* first = text_or_null(step[1]);
+    if (action == "register") {
+      const char* provider = nullptr;
+      ThrowOnError(whichgpu_ort_register(base_, env_, first, text_or_null(step[2]),
+                                         text_or_null(step[3]), &provider));
+      return provider;
+    }
+    if (action == "register_file") {
+      env_.RegisterExecutionProviderLibrary(first, step[2]);
+      return nullptr;
+    }
+    if (action == "unregister") {
+      env_.UnregisterExecutionProviderLibrary(first);
+      return nullptr;
+    }
+    if (action == "devices") return describe_devices(first);
+    if (action == "reasons") return reasons(first);
+    if (action == "hooks") return hooks(devices_of(first).at(0));
+    Ort::SessionOptions options;
+    if (action == "run_on") {
+      options.AppendExecutionProvider_V2(
+          env_, {devices_of(step[2]).at(step[3])},
+          step[4].get<std::unordered_map<std::string, std::string>>());
+    } else if (action == "run_prefer_gpu") {
+      options.SetEpSelectionPolicy(OrtExecutionProviderDevicePolicy_PREFER_GPU);
+    } else if (action == "run_best") {
+      ThrowOnError(
+          whichgpu_ort_set_selection_delegate(base_, options, text_or_null(step[2]), step[3]));
+    } else {
+      throw std::logic_error("unknown action " + action);
+    }
+    return run(first, options);
+  }
+
+ private:
+  std::vector<Ort::ConstEpDevice> devices_of(const std::string& provider) {
+    auto devices = env_.GetEpDevices();
+    std::erase_if(devices, [&](auto device) { return device.EpName() != provider; });
+    return devices;
+  }
+
+  json describe_devices(const std::string& provider) {
+    json described = json::array();
+    for (const auto& device : devices_of(provider)) {
+      json& entry = described.emplace_back(hardware_json(device.Device()));
+      entry["options"] = device.EpOptions().GetKeyValuePairs();
+      entry["ep_metadata"] = device.EpMetadata().GetKeyValuePairs();
+    }
+    return described;
+  }
+
+  json reasons(const std::string& provider) {
+    const OrtApi& api = Ort::GetApi();
+    std::size_t count = 0;
+    ThrowOnError(api.GetNumHardwareDevices(env_, &count));
+    std::vector<const OrtHardwareDevice*> all(count);
+    ThrowOnError(api.GetHardwareDevices(env_, all.data(), count));
+    for (const auto& device : devices_of(provider)) all.push_back(device.Device());
+    json answers = json::array();
+    for (const OrtHardwareDevice* hardware : all) {
+      OrtDeviceEpIncompatibilityDetails* details = nullptr;
+      std::uint32_t bitmask = 0;
+      std::int32_t code = 0;
+      const char* notes = nullptr;
+      ThrowOnError(api.GetHardwareDeviceEpIncompatibilityDetails(env_, provider.c_str(), hardware,
+                                                                 &details));
+      ThrowOnError(api.DeviceEpIncompatibilityDetails_GetReasonsBitmask(details, &bitmask));
+      ThrowOnError(api.DeviceEpIncompatibilityDetails_GetErrorCode(details, &code));
+      ThrowOnError(api.DeviceEpIncompatibilityDetails_GetNotes(details, &notes));
+      json& entry = answers.emplace_back(hardware_json(Ort::ConstHardwareDevice(hardware)));
+      entry["reasons_bitmask"] = bitmask;
+      entry["error_code"] = code;
+      entry["notes"] = notes != nullptr ? notes : "";
+      api.ReleaseDeviceEpIncompatibilityDetails(details);
+    }
+    return answers;
+  }
+
+  /// The test provider answers each of these with an error that names it.
+  static json hooks(const OrtEpDevice* device) {
+    const OrtApi& api = Ort::GetApi();
+    const auto message = [](OrtStatus* status) {
+      return status != nullptr ? Ort::Status(status).GetErrorMessage() : "";
+    };
+    OrtExternalResourceImporter* importer = nullptr;
+    OrtCompiledModelCompatibility compatibility{};
+    return {
+        message(api.GetInteropApi()->CreateExternalResourceImporterForDevice(device, &importer)),
+        message(api.GetModelCompatibilityForEpDevices(&device, 1, "x", &compatibility))};
+  }
+
+  json run(const char* model, const Ort::SessionOptions& options) {
+    Ort::Session session(env_, model, options);
+    std::array<float, 17> x{};
+    x.fill(-0.5F);
+    const std::int64_t length = x.size();
+    const auto cpu = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
+    const auto input = Ort::Value::CreateTensor(cpu, x.data(), x.size(), &length, 1);
+    const char* input_name = "x";
+    const char* output_name = "y";
+    const auto outputs = session.Run({}, &input_name, &input, 1, &output_name, 1);
+    const auto* y = outputs[0].GetTensorData<float>();
+    return std::vector<float>(y, y + length);
+  }
+
+  const OrtApiBase* base_;
+  Ort::Env env_;
+};
+
+}  // namespace
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a test's own mistake should abort.
+int main(int /*count*/, char** arguments) {
+  void* library = ::dlopen(arguments[1], RTLD_NOW);
+  if (library == nullptr) throw std::runtime_error(::dlerror());
+  const OrtApiBase* base =
+      reinterpret_cast<decltype(&OrtGetApiBase)>(::dlsym(library, "OrtGetApiBase"))();
+  Ort::InitApi(base->GetApi(24));
+
+  Host host(base);
+  json results = json::array();
+  for (const json& step : json::parse(arguments[2])) {
+    try {
+      results.push_back(host.perform(step));
+    } catch (const Ort::Exception& error) {
+      results.push_back({{"error", error.what()}});
+    }
+  }
+  std::cout << results << '\n';
+}

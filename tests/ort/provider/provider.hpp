@@ -1,0 +1,40 @@
+// A stand-in for a vendor's provider. It asks CUDA itself, and shares no code with whichgpu.
+//
+// It runs `Abs` and `test.whichgpu::BoundDevice` on 17 floats, but writes in their place the CUDA
+// ordinal that it was bound to, and the 16 bytes of the UUID that CUDA gives for that ordinal.
+#pragma once
+
+#include <dlfcn.h>
+#include <onnxruntime_c_api.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace test_provider {
+
+inline const OrtApi* api = nullptr;
+inline const OrtEpApi* ep_api = nullptr;
+
+inline void check(OrtStatus* status) {
+  if (status != nullptr) throw std::runtime_error(api->GetErrorMessage(status));
+}
+
+/// Calls the CUDA driver, and says whether that succeeded.
+template <typename... Arguments>
+bool cuda(const char* function, Arguments... arguments) {
+  static void* const library = ::dlopen("libcuda.so.1", RTLD_NOW);
+  void* symbol = library != nullptr ? ::dlsym(library, function) : nullptr;
+  return symbol != nullptr && reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...) == 0;
+}
+
+inline int cuda_device(int ordinal) {
+  int device = -1;
+  cuda("cuDeviceGet", &device, ordinal);
+  return device;
+}
+
+OrtEp* create_ep(const std::string& name, int ordinal);
+void release_ep(OrtEp* ep);
+OrtCustomOpDomain* create_operator_domain(const std::string& provider);
+
+}  // namespace test_provider
