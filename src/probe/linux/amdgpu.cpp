@@ -46,7 +46,7 @@ std::optional<std::uint64_t> read_kfd_memory(const SystemFiles& files, const std
   std::uint64_t bytes = 0;
   for (const std::string& name : files.list(node + "/mem_banks")) {
     const KfdProperties bank(files, formatted("{}/mem_banks/{}", node, name));
-    const auto heap = bank.number("heap_type");
+    const int heap = bank.number("heap_type").value_or(0);
     if (heap == public_frame_buffer || heap == private_frame_buffer) {
       bytes += bank.number<std::uint64_t>("size_in_bytes").value_or(0);
     }
