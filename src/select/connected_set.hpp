@@ -3,13 +3,16 @@
 #include <cstddef>
 #include <vector>
 
-#include "whichgpu/machine.hpp"
+#include "whichgpu/select.hpp"
 
 namespace whichgpu {
 
 /// `count` of `ranked`, which is best first and has at least that many, in the same order.
+/// NVLink or XGMI counts most, then the better model of GPU, then the shorter PCIe path. Under any
+/// policy but `performance`, links decide only among GPUs that the policy finds much alike.
 std::vector<const Device*> best_connected_set(const Machine& machine,
                                               const std::vector<const Device*>& ranked,
-                                              std::size_t count);
+                                              std::size_t count,
+                                              Policy policy = Policy::performance);
 
 }  // namespace whichgpu
