@@ -5,12 +5,16 @@ namespace whichgpu::cli {
 Command list_command();
 Command doctor_command();
 Command check_command();
+Command topo_command();
 Command pick_command();
+Command run_command();
 Command snapshot_command();
+Command diff_command();
 
 std::vector<Command> all_commands() {
   return {
-      list_command(), doctor_command(), check_command(), pick_command(), snapshot_command(),
+      list_command(), doctor_command(), check_command(),    topo_command(),
+      pick_command(), run_command(),    snapshot_command(), diff_command(),
   };
 }
 
