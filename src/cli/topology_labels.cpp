@@ -4,6 +4,7 @@
 #include <array>
 #include <tuple>
 
+#include "model/vendors.hpp"
 #include "text/cpu_list.hpp"
 #include "text/format.hpp"
 #include "text/strings.hpp"
@@ -36,8 +37,7 @@ std::string nic_state_text(const Nic& nic) {
 std::vector<LabelledGpu> labelled_gpus(const Topology& topology) {
   std::vector<LabelledGpu> gpus;
   for (const DeviceTopology& located : topology.devices) {
-    const DeviceKind kind = located.device.kind;
-    if (kind == DeviceKind::gpu || kind == DeviceKind::npu || gpus.empty()) {
+    if (!is_slice(located.device) || gpus.empty()) {
       gpus.push_back({"", &located, {}});
     } else {
       gpus.back().slices.push_back(&located.device);

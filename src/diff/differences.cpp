@@ -50,7 +50,7 @@ std::string property_words(std::string_view property) {
       {"pcie_max_speed", "top PCIe speed"},
       {"pcie_speed", "PCIe speed"},
       {"pcie_width", "PCIe width"},
-      {"xgmi_links", "XGMI link count"},
+      {"xgmi_peers", "XGMI peer count"},
   };
   const auto spelling = spellings.find(property);
   std::string text(spelling != spellings.end() ? spelling->second : property);

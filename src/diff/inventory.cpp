@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "model/vendors.hpp"
 #include "snapshot/snapshot.hpp"
 #include "text/cpu_list.hpp"
 #include "text/format.hpp"
 #include "text/strings.hpp"
 #include "topology/surroundings.hpp"
+#include "topology/xgmi_fabric.hpp"
 #include "whichgpu/diagnose.hpp"
 
 namespace whichgpu {
@@ -148,13 +150,15 @@ bool is_about_the_mask(const Finding& finding) {
 
 std::vector<Part> inventory(const Machine& machine) {
   const Topology found = surroundings(machine);
+  const XgmiFabric fabric(snapshot_of(machine));
   std::vector<Part> parts{host_part(machine)};
   std::map<std::string, std::size_t> part_of_device;
   std::map<std::size_t, std::map<std::string, int>> slices;
   for (const DeviceTopology& located : found.devices) {
     const Device& device = located.device;
-    if (device.kind == DeviceKind::gpu || device.kind == DeviceKind::npu) {
+    if (!is_slice(device)) {
       parts.push_back(device_part(located, snapshot_of(machine)));
+      note(parts.back(), "xgmi_peers", fabric.peer_count(device));
     } else {
       ++slices[parts.size() - 1][device.name.value_or("partition")];
     }

@@ -4,6 +4,7 @@
 
 #include "select/cheapest_subset.hpp"
 #include "topology/paths.hpp"
+#include "topology/xgmi_fabric.hpp"
 
 namespace whichgpu {
 namespace {
@@ -37,6 +38,7 @@ SubsetCosts costs_of(const Machine& machine, const std::vector<const Device*>& r
                      Policy policy) {
   const Snapshot& snapshot = snapshot_of(machine);
   const NumaLayout numa(machine);
+  const XgmiFabric fabric(snapshot);
   std::vector<Attachment> places;
   SubsetCosts costs(ranked.size(), std::vector<Cost>(ranked.size()));
   for (std::size_t i = 0; i < ranked.size(); ++i) {
@@ -52,7 +54,7 @@ SubsetCosts costs_of(const Machine& machine, const std::vector<const Device*>& r
       if (one_card) continue;
       const int nvlinks = nvlinks_between(device, *ranked[j], snapshot).value_or(0);
       Cost& cost = costs[i][j];
-      cost[unlinked_pairs] = nvlinks > 0 ? 0 : 1;
+      cost[unlinked_pairs] = nvlinks > 0 || fabric.joins(device, *ranked[j]) == true ? 0 : 1;
       cost[fewer_nvlinks] = -nvlinks;
       cost[pcie_distance] = 1 + path_length(places[i], places[j], numa);
       costs[j][i] = cost;

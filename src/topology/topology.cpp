@@ -6,6 +6,7 @@
 #include "topology/names.hpp"
 #include "topology/paths.hpp"
 #include "topology/surroundings.hpp"
+#include "topology/xgmi_fabric.hpp"
 
 namespace whichgpu {
 namespace {
@@ -33,6 +34,7 @@ Topology topology(const Machine& machine, const TopologyOptions& options) {
   Topology found = surroundings(machine, options);
   const Snapshot& snapshot = snapshot_of(machine);
   const NumaLayout numa(machine);
+  const XgmiFabric fabric(snapshot);
   const auto ends = path_ends(found);
   for (auto from = ends.begin(); from != ends.end(); ++from) {
     for (auto to = std::next(from); to != ends.end(); ++to) {
@@ -41,6 +43,7 @@ Topology topology(const Machine& machine, const TopologyOptions& options) {
       Path path{from->first, to->first, path_type(*a.attachment, *b.attachment, numa)};
       if (a.device != nullptr && b.device != nullptr) {
         path.nvlinks = nvlinks_between(*a.device, *b.device, snapshot);
+        path.xgmi = fabric.joins(*a.device, *b.device);
       }
       found.paths.push_back(path);
     }

@@ -8,6 +8,7 @@ import pytest
 from support.cards import made_up_uuid
 from support.command import whichgpu
 from support.servers import server
+from support.vendors import MixedMachine
 
 GPU1 = "0000:2f:00.0"
 
@@ -93,6 +94,17 @@ def test_one_fault_gives_one_difference(tmp_path, healthy, damage, expected):
     machine = server(tmp_path)
     damage(machine)
     assert differences(tmp_path, healthy, machine) == [expected]
+
+
+def test_a_lost_xgmi_link_is_reported_at_both_ends(tmp_path):
+    machine = MixedMachine(tmp_path)
+    nodes = [machine.add_amd(bus)[0] for bus in (1, 2)]
+    unlinked = machine.snapshot("unlinked.json")
+    machine.add_xgmi(*nodes)
+    other = whichgpu("diff", "--json", machine.snapshot(), unlinked).json["groups"][1]
+    assert [one["summary"] for one in other["differences"]] == [
+        f"GPU 0000:0{bus}:00.0: XGMI peer count is 0, not 1" for bus in (1, 2)
+    ]
 
 
 def test_the_commonest_machine_is_the_reference_and_like_faults_group(tmp_path, healthy):

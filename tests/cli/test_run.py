@@ -13,6 +13,7 @@ from support.cards import gpu
 from support.command import run, whichgpu
 from support.paths import EXAMPLES, WHICHGPU
 from support.servers import Server, server
+from support.vendors import MixedMachine, rocm_uuid
 
 CPUS = sorted(os.sched_getaffinity(0))
 two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
@@ -263,6 +264,18 @@ def test_each_rank_gets_a_mig_instance(tmp_path):
     masks = {mask(machine, **torchrun(rank, 3)) for rank in range(3)}
     assert masks == {card.instance_uuid(number) for number in range(3)}
     assert "MIG" in refusal(machine, "--per-rank", "--keep-visible", **torchrun(0, 3))
+
+
+def test_ranks_get_amd_gpus_through_rocms_variables(tmp_path):
+    machine = MixedMachine(tmp_path)
+    for bus in (1, 2, 3):
+        machine.add_amd(bus)
+    for rank, bus in enumerate((2, 3)):
+        planned = plan(machine, "--per-rank", HIP_VISIBLE_DEVICES="1,2", **torchrun(rank, 2))
+        assert planned["environment"] == {
+            "ROCR_VISIBLE_DEVICES": rocm_uuid(bus),
+            "HIP_VISIBLE_DEVICES": "0",
+        }
 
 
 SLURM_TASK = {"SLURM_LOCALID": 3, "SLURM_STEP_TASKS_PER_NODE": 4, "CUDA_VISIBLE_DEVICES": "2"}

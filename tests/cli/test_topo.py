@@ -11,6 +11,7 @@ from support.cards import GIB, gpu
 from support.command import whichgpu
 from support.paths import EXAMPLES
 from support.servers import Server, behind_switch, example_snapshot, link_files, server
+from support.vendors import MixedMachine
 
 
 def topo(machine, *arguments):
@@ -139,6 +140,15 @@ def test_an_old_driver_names_a_switch_by_its_address(tmp_path):
     assert path(topo(machine), 1, 2)["nvlinks"] == 6
 
 
+def test_xgmi_links_are_shown_once_for_each_card(tmp_path):
+    machine = MixedMachine(tmp_path, [gpu("t4", 9)])
+    nodes = [machine.add_amd(bus, partitions=2 if bus == 3 else 1) for bus in (1, 2, 3)]
+    machine.add_xgmi(nodes[0][0], nodes[2][1])
+    found = topo(machine)
+    assert [path(found, 1, other)["xgmi"] for other in (2, 3, 9)] == [False, True, None]
+    assert machine.run("topo").out.splitlines()[2].split()[:5] == ["GPU1", "?", "X", "?", "XGMI"]
+
+
 def test_mig_instances_have_their_gpus_surroundings(tmp_path):
     machine = server(tmp_path, 2, card={"mig": [40, 40]})
     found = topo(machine)
@@ -228,14 +238,9 @@ def test_the_matrix_reads_as_nvidia_smis_does(tmp_path):
     machine = server(tmp_path, 2)
     machine.set_link(machine.gpus[1].address, width=8, speed=2.5)
     text = machine.run("topo").out
-    assert [line.split() for line in text.splitlines()[:5]] == [
-        [
-            "GPU0",
-            "GPU1",
-            "NIC0",
-            "NIC1",
-            *["CPU", "Affinity", "NUMA", "Affinity", "GPU", "NUMA", "ID"],
-        ],
+    heading, *rows = text.splitlines()[:5]
+    assert heading == "      GPU0  GPU1  NIC0  NIC1  CPU Affinity  NUMA Affinity  GPU NUMA ID"
+    assert [row.split() for row in rows] == [
         ["GPU0", "X", "NV18", "PIX", "SYS", "0-47", "0", "N/A"],
         ["GPU1", "NV18", "X", "SYS", "PIX", "48-95", "1", "N/A"],
         ["NIC0", "PIX", "SYS", "X", "SYS"],

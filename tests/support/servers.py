@@ -1,8 +1,10 @@
 """Constructed servers: NUMA nodes, PCIe switches, NICs and drives around the GPUs.
 
-`python -m support.servers FILE`, run in tests/, writes examples/snapshots/server.json.
+Run in tests/, `python -m support.servers example FILE` writes examples/snapshots/server.json.
+The benchmarks use `large` and `islands` in place of `example`.
 """
 
+import itertools
 import json
 import sys
 import tempfile
@@ -116,6 +118,20 @@ def server(
     return machine
 
 
+def link_gpus(a, b, count):
+    a.nvlinks += [b.address] * count
+    b.nvlinks += [a.address] * count
+
+
+def islands(folder):
+    """64 GPUs in eight interleaved NVLink islands. Only the sixth has all of its eight linked."""
+    cards = [gpu("h100", bus) for bus in range(1, 65)]
+    for number in range(8):
+        for a, b in itertools.combinations(cards[number : 64 if number == 5 else 56 : 8], 2):
+            link_gpus(a, b, 2)
+    return Server(folder, cards)
+
+
 def example_snapshot(folder):
     snapshot = json.loads(server(folder).snapshot().read_text())
     snapshot["origin"] = "constructed: four H100s on NVSwitches, by tests/support/servers.py"
@@ -127,5 +143,10 @@ def example_snapshot(folder):
 
 
 if __name__ == "__main__":
+    snapshots = {
+        "example": example_snapshot,
+        "large": lambda folder: server(folder, 8, nics_per_gpu=4).snapshot().read_text(),
+        "islands": lambda folder: islands(folder).snapshot().read_text(),
+    }
     with tempfile.TemporaryDirectory() as scratch:
-        Path(sys.argv[1]).write_text(example_snapshot(Path(scratch)))
+        Path(sys.argv[2]).write_text(snapshots[sys.argv[1]](Path(scratch)))
