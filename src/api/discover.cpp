@@ -41,6 +41,7 @@ ProbeRequest request_for(const DiscoverOptions& options) {
   request.depth = options.depth.value_or(Depth::management);
   request.details = options.topology || options.depth;
   request.topology = options.topology;
+  request.may_deepen = !options.depth;
   if (!options.root.empty()) {
     request.root = checked_root(options.root);
     request.captured = true;
@@ -68,8 +69,7 @@ Machine discover(const DiscoverOptions& options) {
   const HelperOptions helpers{options.helper_path, std::chrono::steady_clock::now() + timeout,
                               timeout, options.wait_for_helpers};
   Machine machine = identified(probe(request, helpers));
-  const bool time_is_left = std::chrono::steady_clock::now() < helpers.deadline;
-  if (options.depth || request.captured || !time_is_left || !needs_cuda_init(machine))
+  if (options.depth || machine.depth != Depth::management || !needs_cuda_init(machine))
     return machine;
   Snapshot deeper = *machine.snapshot;
   deepen(deeper, request, helpers);

@@ -52,8 +52,7 @@ void HelperRuns::start(const DriverSource& source) {
   }
 }
 
-void HelperRuns::wait_for_answers() {
-  os::Deadline deadline = options_.deadline;
+bool HelperRuns::wait_for_answers(os::Deadline deadline) {
   while (true) {
     std::vector<os::ChildProcess*> pending;
     std::chrono::milliseconds patience{0};
@@ -65,7 +64,8 @@ void HelperRuns::wait_for_answers() {
       essential_pending = essential_pending || run.source->patience.count() == 0;
     }
     if (!essential_pending) deadline = std::min(deadline, HelperClock::now() + patience);
-    if (pending.empty() || !os::ChildProcess::read_any(pending, deadline)) return;
+    if (pending.empty() || !os::ChildProcess::read_any(pending, deadline))
+      return !essential_pending;
   }
 }
 
@@ -99,7 +99,7 @@ std::optional<ProbeFailure> HelperRuns::take_answer(Run& run, Snapshot& snapshot
 }
 
 void HelperRuns::collect(Snapshot& snapshot) {
-  wait_for_answers();
+  wait_for_answers(options_.deadline);
   for (Run& run : runs_) {
     if (auto failure = take_answer(run, snapshot)) {
       snapshot.failures.push_back(std::move(*failure));

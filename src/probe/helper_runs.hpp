@@ -14,6 +14,8 @@ class HelperRuns {
   HelperRuns(ProbeRequest request, HelperOptions options);
 
   void start(const DriverSource& source);
+  /// False if an essential helper is still silent at `deadline`.
+  bool wait_for_answers(os::Deadline deadline);
   /// Waits for every answer or the deadline, and adds the facts and the failures to `snapshot`.
   void collect(Snapshot& snapshot);
 
@@ -27,7 +29,6 @@ class HelperRuns {
     [[nodiscard]] bool pending() const;
   };
 
-  void wait_for_answers();
   std::optional<ProbeFailure> take_answer(Run& run, Snapshot& snapshot) const;
 
   ProbeRequest request_;

@@ -13,7 +13,8 @@ constexpr std::array gpu_variables{
     "CUDA_VISIBLE_DEVICES",   "CUDA_DEVICE_ORDER",          "CUDA_FORCE_PTX_JIT",
     "CUDA_FORCE_JIT",         "CUDA_DISABLE_PTX_JIT",       "CUDA_DISABLE_JIT",
     "NVIDIA_VISIBLE_DEVICES", "NVIDIA_DRIVER_CAPABILITIES", "ROCR_VISIBLE_DEVICES",
-    "HIP_VISIBLE_DEVICES",    "HSA_OVERRIDE_GFX_VERSION", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK",
+    "HIP_VISIBLE_DEVICES",    "HSA_OVERRIDE_GFX_VERSION",   "GPU_DEVICE_ORDINAL",
+    "ZE_AFFINITY_MASK",
 };
 
 void read_environment(Snapshot& snapshot) {
@@ -29,6 +30,16 @@ bool runs_at(const DriverSource& source, Depth depth) {
 /// The caller's own CUDA has answered, and a fresh process's view would only contradict it.
 bool answered_in_caller(const DriverSource& source, const Snapshot& snapshot) {
   return (source.ask == ask_cuda || source.ask == ask_cuda_library) && snapshot.runtime.cuda;
+}
+
+void start_runtime_sources(HelperRuns& runs, Snapshot& snapshot) {
+  snapshot.depth = Depth::runtime;
+  for (const DriverSource& source : driver_sources()) {
+    if (source.least_depth == Depth::runtime && !answered_in_caller(source, snapshot) &&
+        (source.applies == nullptr || source.applies(snapshot))) {
+      runs.start(source);
+    }
+  }
 }
 
 }  // namespace
@@ -52,20 +63,18 @@ Snapshot probe(const ProbeRequest& request, const HelperOptions& helpers) {
   for (const DriverSource& source : driver_sources()) {
     if (wanted(source) && source.applies != nullptr && source.applies(snapshot)) runs.start(source);
   }
+  // A hung NVML must not use up the time in which CUDA could still answer.
+  if (request.may_deepen && !runs.wait_for_answers(helpers.deadline - helpers.timeout / 2)) {
+    start_runtime_sources(runs, snapshot);
+  }
   runs.collect(snapshot);
   name_unnamed_adapters(snapshot);
   return snapshot;
 }
 
-void deepen(Snapshot& snapshot, ProbeRequest request, const HelperOptions& helpers) {
-  request.depth = snapshot.depth = Depth::runtime;
+void deepen(Snapshot& snapshot, const ProbeRequest& request, const HelperOptions& helpers) {
   HelperRuns runs(request, helpers);
-  for (const DriverSource& source : driver_sources()) {
-    if (source.least_depth == Depth::runtime && !answered_in_caller(source, snapshot) &&
-        (source.applies == nullptr || source.applies(snapshot))) {
-      runs.start(source);
-    }
-  }
+  start_runtime_sources(runs, snapshot);
   runs.collect(snapshot);
 }
 

@@ -18,6 +18,6 @@ struct HelperOptions {
 Snapshot probe(const ProbeRequest& request, const HelperOptions& helpers);
 
 /// Takes a snapshot of depth `management` to `runtime`, asking no source twice.
-void deepen(Snapshot& snapshot, ProbeRequest request, const HelperOptions& helpers);
+void deepen(Snapshot& snapshot, const ProbeRequest& request, const HelperOptions& helpers);
 
 }  // namespace whichgpu

@@ -17,6 +17,7 @@ struct ProbeRequest {
   bool captured = false;       ///< `root` is a copy, whose permissions mean nothing.
   bool details = false;        ///< Modes, licences and power limits, which take time to ask.
   bool topology = false;
+  bool may_deepen = false;  ///< `depth` is `management` only as long as that is enough.
 };
 
 /// Runs in the caller, so it may only read files. It must not wake a GPU or open a device node.

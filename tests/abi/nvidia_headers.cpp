@@ -1,0 +1,95 @@
+// Holds our declarations to NVIDIA's real headers. It passes by compiling.
+#include <cuda.h>
+#include <nvml.h>
+
+#include <cstddef>
+#include <type_traits>
+
+// cuda.h may rename this to the newer call, and we declare both.
+#undef cuDeviceGetUuid
+extern "C" CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device);
+
+#include "probe/cuda_abi.hpp"
+#include "probe/nvml_abi.hpp"
+#include "snapshot/nvidia_codes.hpp"
+
+namespace whichgpu {
+namespace {
+
+/// Whether two types are passed alike. `void*` stands for a pointer that we never follow.
+template <typename Ours, typename Theirs>
+constexpr bool passed_alike() {
+  if constexpr (std::is_pointer_v<Ours> != std::is_pointer_v<Theirs>) {
+    return false;
+  } else if constexpr (std::is_same_v<Ours, void*>) {
+    return true;
+  } else if constexpr (std::is_pointer_v<Ours>) {
+    return passed_alike<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
+  } else {
+    return sizeof(Ours) == sizeof(Theirs);
+  }
+}
+
+template <typename... Ours, typename Status, typename... Theirs>
+constexpr bool called_alike(EntryPoint<int(Ours...)> /*ours*/, Status (* /*theirs*/)(Theirs...)) {
+  return sizeof(Status) == sizeof(int) && (passed_alike<Ours, Theirs>() && ...);
+}
+
+#define CHECK_CUDA(name, ...) static_assert(called_alike(cuda_abi::name, ::name));
+#define CHECK_NVML(name, ...) static_assert(called_alike(nvml_abi::name, ::name));
+WHICHGPU_CUDA_FUNCTIONS(CHECK_CUDA)
+WHICHGPU_NVML_FUNCTIONS(CHECK_NVML)
+
+#define SAME_OFFSET(ours, member, theirs, their_member) \
+  static_assert(offsetof(nvml_abi::ours, member) == offsetof(theirs, their_member))
+SAME_OFFSET(PciInfo, product_and_vendor, nvmlPciInfo_t, pciDeviceId);
+SAME_OFFSET(PciInfo, bus_id, nvmlPciInfo_t, busId);
+SAME_OFFSET(Memory, total, nvmlMemory_t, total);
+SAME_OFFSET(Memory, free, nvmlMemory_t, free);
+SAME_OFFSET(FabricInfo, state, nvmlGpuFabricInfo_t, state);
+SAME_OFFSET(Licences, count, nvmlGridLicensableFeatures_t, licensableFeaturesCount);
+SAME_OFFSET(Licences, features, nvmlGridLicensableFeatures_t, gridLicensableFeatures);
+SAME_OFFSET(Licence, licensed, nvmlGridLicensableFeature_t, featureState);
+
+#define SAME(ours, theirs) static_assert(static_cast<long>(ours) == static_cast<long>(theirs))
+SAME(cuda_abi::attribute_integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED);
+SAME(cuda_abi::attribute_compute_mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
+SAME(cuda_abi::attribute_pci_bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID);
+SAME(cuda_abi::attribute_pci_device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID);
+SAME(cuda_abi::attribute_pci_domain, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID);
+SAME(cuda_abi::attribute_memory_clock_khz, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+SAME(cuda_abi::attribute_memory_bus_bits, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
+SAME(cuda_abi::attribute_capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+SAME(cuda_abi::attribute_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+SAME(cuda_abi::attribute_decompression_mask, CU_DEVICE_ATTRIBUTE_MEM_DECOMPRESS_ALGORITHM_MASK);
+SAME(cuda_status::not_initialized, CUDA_ERROR_NOT_INITIALIZED);
+SAME(cuda_status::stub_library, CUDA_ERROR_STUB_LIBRARY);
+SAME(cuda_status::no_device, CUDA_ERROR_NO_DEVICE);
+SAME(cuda_status::invalid_device, CUDA_ERROR_INVALID_DEVICE);
+SAME(cuda_status::not_licensed, CUDA_ERROR_DEVICE_NOT_LICENSED);
+SAME(cuda_status::not_found, CUDA_ERROR_NOT_FOUND);
+SAME(cuda_status::system_not_ready, CUDA_ERROR_SYSTEM_NOT_READY);
+SAME(cuda_status::driver_mismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
+SAME(cuda_status::compat_not_supported, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE);
+SAME(compute_mode_prohibited, CU_COMPUTEMODE_PROHIBITED);
+SAME(compute_mode_exclusive, CU_COMPUTEMODE_EXCLUSIVE_PROCESS);
+SAME(compute_mode_prohibited, NVML_COMPUTEMODE_PROHIBITED);
+SAME(compute_mode_exclusive, NVML_COMPUTEMODE_EXCLUSIVE_PROCESS);
+SAME(nvml_abi::fabric_not_started, NVML_GPU_FABRIC_STATE_NOT_STARTED);
+SAME(nvml_abi::fabric_in_progress, NVML_GPU_FABRIC_STATE_IN_PROGRESS);
+SAME(nvml_abi::virtualization_vgpu_guest, NVML_GPU_VIRTUALIZATION_MODE_VGPU);
+SAME(nvml_abi::clock_memory, NVML_CLOCK_MEM);
+SAME(nvml_abi::affinity_scope_node, NVML_AFFINITY_SCOPE_NODE);
+SAME(nvml_abi::nvlink_peer_gpu, NVML_NVLINK_DEVICE_TYPE_GPU);
+SAME(nvml_abi::nvlink_peer_switch, NVML_NVLINK_DEVICE_TYPE_SWITCH);
+SAME(nvml_status::not_supported, NVML_ERROR_NOT_SUPPORTED);
+SAME(nvml_status::no_permission, NVML_ERROR_NO_PERMISSION);
+SAME(nvml_status::not_found, NVML_ERROR_NOT_FOUND);
+SAME(nvml_status::insufficient_size, NVML_ERROR_INSUFFICIENT_SIZE);
+SAME(nvml_status::function_not_found, NVML_ERROR_FUNCTION_NOT_FOUND);
+SAME(nvml_status::gpu_is_lost, NVML_ERROR_GPU_IS_LOST);
+SAME(nvml_status::reset_required, NVML_ERROR_RESET_REQUIRED);
+SAME(nvml_status::version_mismatch, NVML_ERROR_LIB_RM_VERSION_MISMATCH);
+
+}  // namespace
+}  // namespace whichgpu
