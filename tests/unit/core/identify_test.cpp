@@ -56,7 +56,7 @@ TEST(Identify, PredictsNoOrdinalTwiceAndLeavesNoGap) {
     for (const Device& device : truth.identified().devices) {
       if (device.index.cuda) RC_ASSERT(ordinals.insert(*device.index.cuda).second);
     }
-    RC_ASSERT(ordinals.empty() || *ordinals.rbegin() + 1 == static_cast<int>(ordinals.size()));
+    if (!ordinals.empty()) RC_ASSERT(*ordinals.rbegin() + 1 == static_cast<int>(ordinals.size()));
     predictions += static_cast<int>(ordinals.size());
   });
   EXPECT_GT(predictions, 50);

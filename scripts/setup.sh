@@ -1,0 +1,55 @@
+#!/bin/sh
+# Installs what is missing on Debian or Ubuntu. Each argument names a group: build, test or windows.
+set -eu
+cd "$(dirname "$0")/.."
+
+packages() {
+  case $1 in
+  build) echo g++ make cmake ninja-build git ca-certificates pci.ids \
+    libcli11-dev libfmt-dev nlohmann-json3-dev libarchive-dev zlib1g-dev ;;
+  windows) echo g++-mingw-w64-x86-64-posix lld llvm ;;
+  test) echo python3 python3-venv ccache pkg-config dpkg-dev file man-db zsh clang-format clang-tidy \
+    libgtest-dev librapidcheck-dev libbenchmark-dev libdrm-dev libvulkan-dev mesa-vulkan-drivers \
+    hwloc-nox openmpi-bin graphviz wine wine64 ;;
+  *) echo "setup.sh: no group is named $1" >&2 && exit 2 ;;
+  esac
+}
+
+install() {
+  missing=
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
+  done
+  [ -n "$missing" ] || return 0
+  as_root=
+  [ "$(id -u)" = 0 ] || as_root=sudo
+  echo "Installing:$missing"
+  $as_root apt-get update -qq
+  # shellcheck disable=SC2086
+  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
+}
+
+pip_install() {
+  [ -x build/venv/bin/pip ] || python3 -m venv build/venv
+  build/venv/bin/pip install --quiet --disable-pip-version-check "$@"
+}
+
+wanted=$(for group in "$@"; do packages "$group"; done)
+if command -v apt-get >/dev/null; then
+  # shellcheck disable=SC2086
+  install $wanted
+  # Ubuntu 22.04's CMake is too old. The Makefile prefers the one in build/venv.
+  if dpkg --compare-versions "$(cmake --version | awk 'NR == 1 {print $3}')" lt 3.24; then
+    install python3-venv
+    pip_install 'cmake>=3.24'
+  fi
+else
+  echo "This is not Debian or Ubuntu, so install the equivalents of:" $wanted >&2
+fi
+
+case " $* " in
+*" test "*)
+  pip_install -r tests/requirements.txt
+  scripts/fetch_onnxruntime.sh build/venv/bin/python
+  ;;
+esac
