@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void add_wheel(Contents& contents, const Region& file, Reading reading, const Progress& progress) {
+  contents.has_wheel = true;
   visit_wheel(file, progress, [&](const Region& member) { contents.add(member, reading); });
 }
 

@@ -14,6 +14,7 @@ enum class Packaging { file, wheel, folder };
 
 struct Contents {
   Packaging packaging = Packaging::file;
+  bool has_wheel = false;  ///< So not every binary is a file on disk.
   std::vector<Binary> binaries;
   std::vector<std::string> other_files;
   std::string metadata;  ///< A Python distribution's METADATA.

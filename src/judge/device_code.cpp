@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "judge/device_code_advice.hpp"
 #include "judge/device_code_file.hpp"
 #include "judge/rules.hpp"
 #include "model/finding_codes.hpp"

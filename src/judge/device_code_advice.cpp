@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "model/device_code.hpp"
 #include "model/finding_codes.hpp"
 #include "text/format.hpp"
 #include "text/strings.hpp"
@@ -39,7 +40,7 @@ std::string_view toolkits_for(ComputeCapability device) {
   for (const ToolkitSpan& span : spans) {
     if (span.first <= device && device <= span.last) return span.toolkits;
   }
-  return "a CUDA release that knows this GPU";
+  return "a recent CUDA";
 }
 
 std::string_view mismatch_text(const std::vector<ComputeCapability>& targets,
@@ -50,10 +51,6 @@ std::string_view mismatch_text(const std::vector<ComputeCapability>& targets,
 }
 
 }  // namespace
-
-std::string short_name(const DeviceCode& code) {
-  return code.file.substr(code.file.find_last_of("/\\") + 1);
-}
 
 std::string rebuild_advice(ComputeCapability device) {
   return formatted(
@@ -82,7 +79,7 @@ Finding unsupported_device_finding(const DeviceCode& code, const Coverage& cover
 
   std::vector evidence{formatted("{} has {}", code.file, join(names, ", "))};
   if (coverage.served != 0) {
-    evidence.push_back(formatted("only {} of its {} would load, too few to be support",
+    evidence.push_back(formatted("only {} of its {} with kernels would load, too few to be support",
                                  coverage.served, counted(coverage.containers, "container")));
   }
   for (const std::string& target : confined_ptx) {

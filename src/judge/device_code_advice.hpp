@@ -8,9 +8,6 @@
 
 namespace whichgpu {
 
-/// The last part of the file's path.
-std::string short_name(const DeviceCode& code);
-
 Finding unsupported_device_finding(const DeviceCode& code, const Coverage& coverage,
                                    ComputeCapability device);
 

@@ -6,6 +6,7 @@
 #include "judge/device_code_advice.hpp"
 #include "judge/device_code_coverage.hpp"
 #include "model/cuda_releases.hpp"
+#include "model/device_code.hpp"
 #include "model/finding_codes.hpp"
 #include "text/format.hpp"
 #include "text/strings.hpp"
@@ -111,7 +112,7 @@ class FileJudge {
   }
 
   [[nodiscard]] std::string share(std::size_t count) const {
-    return formatted("{} of {} in {}", count, counted(coverage_.containers, "container"),
+    return formatted("{} of {} with kernels in {}", count, counted(coverage_.containers, "container"),
                      code_.file);
   }
 

@@ -14,6 +14,10 @@ std::string Image::target() const {
                    suffixes.at(static_cast<std::size_t>(scope)));
 }
 
+std::string short_name(const DeviceCode& code) {
+  return code.file.substr(code.file.find_last_of("/\\") + 1);
+}
+
 std::size_t kernel_containers(const DeviceCode& code) {
   std::size_t count = 0;
   for (const ContainerGroup& group : code.groups) count += group.link_stub ? 0 : group.count;

@@ -6,6 +6,9 @@
 
 namespace whichgpu {
 
+/// The last part of the file's path.
+std::string short_name(const DeviceCode& code);
+
 /// The containers that are no link stubs.
 std::size_t kernel_containers(const DeviceCode& code);
 

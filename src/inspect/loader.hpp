@@ -1,0 +1,29 @@
+// The libraries that a binary would load on this machine. Nothing is run to find out.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inspect/binary.hpp"
+
+namespace whichgpu {
+
+struct ListedLibrary {
+  std::string name;
+  std::optional<std::filesystem::path> path;  ///< Empty if the loader would not find it.
+};
+
+struct LoaderListing {
+  std::vector<ListedLibrary> libraries;  ///< Those needed directly, and theirs in turn.
+  std::string failure;                   ///< Why there is no listing, if there is none.
+};
+
+/// Whether this machine's system and processor could load `binary` at all.
+bool is_native(const Binary& binary);
+
+/// `binary` must be native, and have been read from a file.
+LoaderListing list_libraries(const Binary& binary);
+
+}  // namespace whichgpu
