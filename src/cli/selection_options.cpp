@@ -1,5 +1,6 @@
 #include "cli/selection_options.hpp"
 
+#include "cli/progress_bar.hpp"
 #include "cli/terminal.hpp"
 #include "model/typed_values.hpp"
 #include "model/vendors.hpp"
@@ -17,6 +18,8 @@ Requirements resolve(const std::string& target, const Arguments& arguments) {
   options.python = text_path(arguments.value("--python").value_or(""));
   options.follow_libraries =
       !arguments.has("--from") && !arguments.has("--root") && !arguments.has("--gpu");
+  ProgressBar bar;
+  options.progress = bar.callback();
   return resolve_target(target, options);
 }
 
