@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing on Debian or Ubuntu. Each argument names a group: build, test or windows.
+# Installs what is missing on Debian or Ubuntu. Each argument names a group: build, windows, gpu or test.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -8,8 +8,9 @@ packages() {
   build) echo g++ make cmake ninja-build git ca-certificates pci.ids \
     libcli11-dev libfmt-dev nlohmann-json3-dev libarchive-dev zlib1g-dev ;;
   windows) echo g++-mingw-w64-x86-64-posix lld llvm ;;
+  gpu) echo python3 python3-pytest libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev hwloc-nox ;;
   test) echo python3 python3-venv ccache pkg-config dpkg-dev file man-db zsh clang-format clang-tidy \
-    libgtest-dev librapidcheck-dev libbenchmark-dev libdrm-dev libvulkan-dev mesa-vulkan-drivers \
+    libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev mesa-vulkan-drivers \
     hwloc-nox openmpi-bin graphviz wine wine64 ;;
   *) echo "setup.sh: no group is named $1" >&2 && exit 2 ;;
   esac

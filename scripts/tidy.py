@@ -58,7 +58,7 @@ def jobs() -> list[tuple[Path, list[str]]]:
         ["git", "ls-files", "*.c", "*.cpp"], cwd=REPOSITORY, text=True
     )
     includes = [
-        BUILD / "deps/onnxruntime-headers",
+        BUILD / "deps/onnxruntime-headers/include",
         *BUILD.glob("venv/lib/*/site-packages/nvidia/cu13/include"),
     ]
     for file in sorted({REPOSITORY / name for name in tracked.splitlines()} - seen):

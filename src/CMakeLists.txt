@@ -1,4 +1,4 @@
-# One folder for each stage. A stage includes only those before it (tests/cli/test_layout.py).
+# One folder for each stage. A stage includes only those before it (tests/docs/test_layout.py).
 set(stages text model os json snapshot probe identify inspect topology diagnose judge select
   placement diff report api capi)
 

@@ -25,6 +25,10 @@ struct DiscoverOptions {
   /// Whether to read NVLinks, NICs, disks and NUMA nodes. `topology` needs them, and so does
   /// `select` to prefer well-connected GPUs. Leaving them out saves time on large servers.
   bool topology = true;
+  /// Whether Vulkan's numbers are wanted at depth `runtime`. NVIDIA's Vulkan driver is slower to
+  /// start than CUDA; without this it is started only if a mask is set, which `diagnose` holds
+  /// against it.
+  bool vulkan = true;
   /// Whether to wait until the helpers have exited, which takes CUDA some 50 ms after it has
   /// answered. Only a program about to exit should skip that: it leaves child processes behind.
   bool wait_for_helpers = true;

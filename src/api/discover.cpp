@@ -41,6 +41,7 @@ ProbeRequest request_for(const DiscoverOptions& options) {
   request.depth = options.depth.value_or(Depth::management);
   request.details = options.topology || options.depth;
   request.topology = options.topology;
+  request.dispensable_sources = options.vulkan;
   request.may_deepen = !options.depth;
   if (!options.root.empty()) {
     request.root = checked_root(options.root);

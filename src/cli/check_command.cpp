@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cli/check_output.hpp"
 #include "cli/machine_options.hpp"
 #include "cli/selection_options.hpp"
@@ -9,7 +11,7 @@
 namespace whichgpu::cli {
 namespace {
 
-Machine machine_to_check(const Arguments& arguments) {
+Machine machine_to_check(const Arguments& arguments, const std::vector<CheckedTarget>& targets) {
   HypotheticalOptions wanted;
   if (arguments.has("--gpu")) wanted.gpus = typed_gpus(join(arguments.values("--gpu"), ","));
   if (const auto driver = arguments.value("--driver")) wanted.driver = typed_driver(*driver);
@@ -25,6 +27,9 @@ Machine machine_to_check(const Arguments& arguments) {
   }
   if (wanted.os) throw Error(ErrorKind::invalid_argument, "--os goes with --gpu");
   options.topology = false;
+  options.vulkan = std::ranges::any_of(targets, [](const CheckedTarget& target) {
+    return target.requirements.api == GpuApi::graphics;
+  });
   const Machine machine = discover(options);
   return wanted.driver ? with_driver(machine, *wanted.driver) : machine;
 }
@@ -74,7 +79,7 @@ int run_check(const Arguments& arguments) {
   std::vector<CheckedTarget> targets;
   for (const std::string& target : arguments.values("TARGET"))
     targets.push_back({resolve(target, arguments), {}});
-  const Machine machine = machine_to_check(arguments);
+  const Machine machine = machine_to_check(arguments, targets);
 
   int status = exit_yes;
   for (CheckedTarget& target : targets) {

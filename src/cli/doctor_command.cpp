@@ -43,6 +43,7 @@ int run_doctor(const Arguments& arguments) {
   }
   DiscoverOptions options = discover_options(arguments, Depth::runtime);
   options.topology = false;
+  options.vulkan = false;
   const Machine machine = discover(options);
   const Diagnosis diagnosis = diagnose(machine);
   if (arguments.has("--json")) {

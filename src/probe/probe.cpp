@@ -27,15 +27,19 @@ bool runs_at(const DriverSource& source, Depth depth) {
   return source.least_depth <= depth && depth <= source.greatest_depth;
 }
 
-/// The caller's own CUDA has answered, and a fresh process's view would only contradict it.
-bool answered_in_caller(const DriverSource& source, const Snapshot& snapshot) {
-  return (source.ask == ask_cuda || source.ask == ask_cuda_library) && snapshot.runtime.cuda;
+bool is_needed(const DriverSource& source, const ProbeRequest& request, const Snapshot& snapshot) {
+  // If the caller's own CUDA has answered, a fresh process's view would only contradict it.
+  if ((source.ask == ask_cuda || source.ask == ask_cuda_library) && snapshot.runtime.cuda)
+    return false;
+  return !source.dispensable || request.dispensable_sources ||
+         snapshot.variable("CUDA_VISIBLE_DEVICES") || snapshot.variable("HIP_VISIBLE_DEVICES") ||
+         snapshot.variable("ROCR_VISIBLE_DEVICES");
 }
 
-void start_runtime_sources(HelperRuns& runs, Snapshot& snapshot) {
+void start_runtime_sources(HelperRuns& runs, const ProbeRequest& request, Snapshot& snapshot) {
   snapshot.depth = Depth::runtime;
   for (const DriverSource& source : driver_sources()) {
-    if (source.least_depth == Depth::runtime && !answered_in_caller(source, snapshot) &&
+    if (source.least_depth == Depth::runtime && is_needed(source, request, snapshot) &&
         (source.applies == nullptr || source.applies(snapshot))) {
       runs.start(source);
     }
@@ -54,7 +58,7 @@ Snapshot probe(const ProbeRequest& request, const HelperOptions& helpers) {
 
   HelperRuns runs(request, helpers);
   const auto wanted = [&](const DriverSource& source) {
-    return runs_at(source, request.depth) && !answered_in_caller(source, snapshot);
+    return runs_at(source, request.depth) && is_needed(source, request, snapshot);
   };
   for (const DriverSource& source : driver_sources()) {
     if (wanted(source) && source.applies == nullptr) runs.start(source);
@@ -65,7 +69,7 @@ Snapshot probe(const ProbeRequest& request, const HelperOptions& helpers) {
   }
   // A hung NVML must not use up the time in which CUDA could still answer.
   if (request.may_deepen && !runs.wait_for_answers(helpers.deadline - helpers.timeout / 2)) {
-    start_runtime_sources(runs, snapshot);
+    start_runtime_sources(runs, request, snapshot);
   }
   runs.collect(snapshot);
   name_unnamed_adapters(snapshot);
@@ -74,7 +78,7 @@ Snapshot probe(const ProbeRequest& request, const HelperOptions& helpers) {
 
 void deepen(Snapshot& snapshot, const ProbeRequest& request, const HelperOptions& helpers) {
   HelperRuns runs(request, helpers);
-  start_runtime_sources(runs, snapshot);
+  start_runtime_sources(runs, request, snapshot);
   runs.collect(snapshot);
 }
 

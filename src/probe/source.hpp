@@ -17,6 +17,7 @@ struct ProbeRequest {
   bool captured = false;       ///< `root` is a copy, whose permissions mean nothing.
   bool details = false;        ///< Modes, licences and power limits, which take time to ask.
   bool topology = false;
+  bool dispensable_sources = true;
   bool may_deepen = false;  ///< `depth` is `management` only as long as that is enough.
 };
 
@@ -40,6 +41,8 @@ struct DriverSource {
   Depth greatest_depth = Depth::runtime;
   /// If not zero, how long it may keep the answer waiting once the other sources have finished.
   std::chrono::milliseconds patience{0};
+  /// It only adds numbers, unless a mask is set, and so a caller in a hurry may go without it.
+  bool dispensable = false;
 };
 
 std::span<FileSource* const> file_sources();

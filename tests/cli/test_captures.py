@@ -23,7 +23,7 @@ def test_the_h100_virtual_machine(unpack):
     assert [device["index"][api] for api in ("cuda", "minor", "drm_card")] == [0, 0, None]
 
 
-def test_every_mask_measured_on_the_h100_is_predicted(unpack):
+def test_every_mask_measured_on_hardware_is_predicted(unpack):
     root = unpack(FIXTURES / "h100-vm.tar.gz")
     for variable, value, case in measured_cases(H100_UUID):
         (device,) = listed(root, **{variable: value})["devices"]

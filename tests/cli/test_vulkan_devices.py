@@ -130,3 +130,11 @@ def test_layers_are_skipped_only_where_those_that_reorder_can_stay(h100, loader,
     calls = h100.log_calls()
     listed(h100)
     assert ("every-layer" in calls()) == every_layer
+
+
+def test_doctor_and_cuda_targets_wait_for_vulkan_only_under_a_mask(h100):
+    calls = h100.log_calls()
+    assert (h100.run("doctor").status, h100.run("check", "cuda13").status) == (0, 0)
+    assert "vkCreateInstance" not in calls()
+    h100.run("doctor", CUDA_VISIBLE_DEVICES="0")
+    assert "vkCreateInstance" in calls()

@@ -1,4 +1,4 @@
-"""The visibility values that were measured on a real H100."""
+"""The visibility values that were measured on a real H100 and a real H200."""
 
 import json
 
@@ -16,10 +16,11 @@ def measured_cases(uuid):
         "{Ubare}": uuid[4:],
         "{Unodash}": "GPU-" + uuid[4:].replace("-", ""),
     }
-    measured = json.loads((FIXTURES / "h100-visibility.json").read_text())
-    for variable in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
-        for case in measured[variable]:
-            value = case["value"]
-            for placeholder, spelling in spellings.items():
-                value = value.replace(placeholder, spelling)
-            yield variable, value, case
+    for file in sorted(FIXTURES.glob("*-visibility.json")):
+        measured = json.loads(file.read_text())
+        for variable in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
+            for case in measured.get(variable, ()):
+                value = case["value"]
+                for placeholder, spelling in spellings.items():
+                    value = value.replace(placeholder, spelling)
+                yield variable, value, case

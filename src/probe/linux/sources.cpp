@@ -29,7 +29,7 @@ bool has_intel_render_node(const Snapshot& snapshot);
 std::span<FileSource* const> file_sources() {
   // Later ones may use what earlier ones found.
   static constexpr std::array sources{
-      read_pci_bus,       read_host,           read_drm,    read_platform_gpus, read_device_nodes,
+      read_pci_bus,       read_host,   read_drm,   read_platform_gpus,  read_device_nodes,
       read_nvidia_module, read_amdgpu, read_accel, read_topology_files, read_caller,
   };
   return sources;
@@ -51,9 +51,11 @@ std::span<const DriverSource> driver_sources() {
       {"cuda", Depth::runtime, ask_cuda},
       {"nvml", Depth::management, ask_nvml},
       {"libcuda", Depth::management, ask_cuda_library, nullptr, Depth::management},
-      {"vulkan", Depth::runtime, ask_vulkan, with_nvidia, Depth::runtime, vulkan_patience_beside_cuda},
+      {"vulkan", Depth::runtime, ask_vulkan, with_nvidia, Depth::runtime,
+       vulkan_patience_beside_cuda, true},
       {"vulkan", Depth::runtime, ask_vulkan, without_nvidia, Depth::runtime, vulkan_patience},
-      {"intel-opencl", Depth::runtime, ask_intel_runtime, has_intel_render_node, Depth::runtime, std::chrono::milliseconds(500)},
+      {"intel-opencl", Depth::runtime, ask_intel_runtime, has_intel_render_node, Depth::runtime,
+       std::chrono::milliseconds(500)},
       {"render-nodes", Depth::management, ask_render_nodes, has_render_node_to_ask},
       {"device-nodes", Depth::management, open_device_nodes, has_nodes},
       {"d3dkmt", Depth::management, ask_d3dkmt, under_wsl},
