@@ -4,6 +4,7 @@ No framework is imported and CUDA is never started in this process, so it can st
 set CUDA_VISIBLE_DEVICES. `whichgpu.ort` puts the same answers inside ONNX Runtime.
 """
 
+from . import ort
 from ._errors import BadInputError, Error, InvalidArgumentError, NotFoundError
 from ._questions import check, device, devices, doctor, inspect, pick, snapshot, topology
 from ._results import (
@@ -58,6 +59,7 @@ __all__ = [
     "devices",
     "doctor",
     "inspect",
+    "ort",
     "pick",
     "snapshot",
     "topology",

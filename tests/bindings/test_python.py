@@ -1,0 +1,180 @@
+"""The Python package gives the command's answers, as frozen values, and leaves its host alone."""
+
+import dataclasses
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+
+from support.bindings import COMPAT, needs_plain_build, python
+from support.command import whichgpu
+from support.machine import Machine
+from support.paths import FIXTURES
+
+pytestmark = needs_plain_build
+
+PINNED = COMPAT / "machine.json"
+
+
+def as_json(result):
+    return json.loads(json.dumps({"schema": 1, **dataclasses.asdict(result)}))
+
+
+def test_every_json_key_is_a_field_with_the_commands_value(package, machine, enter):
+    nic = machine.add_pci("0000:00:06.0", 0x0207, 0x15B3, 0x1021, "mlx5_core", numa_node=0)
+    machine.write(f"{nic}/infiniband/mlx5_0/ports/1/state", "4: ACTIVE")
+    machine.link(f"{nic}/infiniband/mlx5_0/device", nic)
+    machine.link("sys/class/infiniband/mlx5_0", f"{nic}/infiniband/mlx5_0")
+    drive = machine.add_pci("0000:00:07.0", 0x0108, 0x144D, 0xA808, "nvme", numa_node=0)
+    machine.link(f"{drive}/nvme/nvme0/device", drive)
+    machine.link("sys/class/nvme/nvme0", f"{drive}/nvme/nvme0")
+    machine.write("sys/devices/system/node/node0/cpulist", "0-1")
+    enter(machine)
+
+    def printed(*arguments):
+        return machine.run(*arguments, "--json").json
+
+    devices = [as_json(device) for device in package.devices()]
+    assert devices == [{"schema": 1, **device} for device in printed("list")["devices"]]
+    assert len(devices) == 2
+    assert as_json(package.doctor()) == printed("doctor")
+    assert as_json(package.pick("tensorrt-rtx")) == printed("pick", "--for", "tensorrt-rtx")
+    checked = as_json(package.check("tensorrt-rtx"))
+    assert checked == {"answer": "yes", **printed("check", "tensorrt-rtx")}
+    topology = package.topology()
+    assert topology.nics[0].ports and topology.storage and topology.numa_nodes and topology.paths
+    assert as_json(topology) == printed("topo")
+    assert as_json(package.inspect(COMPAT / "kernel.ptx")) == printed(
+        "inspect", COMPAT / "kernel.ptx"
+    )
+
+
+def test_results_are_frozen_values(package):
+    results = [
+        package.device("cuda:0", from_=PINNED),
+        package.doctor(from_=PINNED),
+        package.check("cuda12", from_=PINNED),
+        package.pick(from_=PINNED),
+        package.topology(from_=PINNED),
+    ]
+    for result in results:
+        assert pickle.loads(pickle.dumps(result)) in {result}
+        with pytest.raises(dataclasses.FrozenInstanceError):
+            setattr(result, dataclasses.fields(result)[0].name, None)
+
+
+def test_a_result_is_true_only_for_yes(package, machine, enter):
+    enter(machine)
+    assert package.doctor() and package.check("tensorrt-rtx") and package.pick()
+    assert not package.check("tensorrt-rtx", require="all")
+    assert not package.pick(count=3)
+    assert package.check("cuda12", depth="files").answer == "unknown"
+    assert not package.check("cuda12", depth="files")
+    enter(machine, CUDA_VISIBLE_DEVICES="")
+    assert not package.doctor()
+    assert next(iter(package.doctor())).code == "mask-hides-all"
+
+
+@pytest.mark.parametrize(
+    ("request_", "chosen"),
+    [
+        ({}, ["9.0"]),
+        ({"count": "all"}, ["9.0", "8.9"]),
+        ({"policy": "efficiency"}, ["8.9"]),
+        ({"policy": "efficiency", "min_memory": "26 GB"}, ["9.0"]),
+        ({"policy": "efficiency", "min_memory": 24 << 30}, ["8.9"]),
+        ({"policy": "efficiency", "min_memory": (24 << 30) + 1}, ["9.0"]),
+        ({"for_": "tensorrt-rtx", "count": 2}, []),
+    ],
+)
+def test_pick(package, request_, chosen):
+    assert [each.compute_capability for each in package.pick(**request_, from_=PINNED)] == chosen
+
+
+@pytest.mark.parametrize("gpu", ["8.9", 8.9, 89, ["sm_89"], ("8.9",)])
+def test_a_gpu_as_people_write_it(package, gpu):
+    (verdict,) = package.check("tensorrt-rtx", gpu=gpu, driver="580.95")
+    assert (verdict.compute_capability, verdict.usable) == ("8.9", True)
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "error", "cause"),
+    [
+        ("devices", {"depth": "deep"}, ValueError, "files, management, runtime"),
+        ("devices", {"from_": "absent.json"}, ValueError, "absent.json"),
+        ("devices", {"from_": ""}, ValueError, "empty"),
+        ("devices", {"from_": f"{PINNED}\0x"}, ValueError, "null character"),
+        ("devices", {"timeout": 0}, ValueError, "timeout"),
+        ("device", {"key": 0, "from_": PINNED}, ValueError, "cuda:0"),
+        ("device", {"key": "cuda:2", "from_": PINNED}, LookupError, "cuda:2"),
+        ("check", {"target": "profile:cuda1", "from_": PINNED}, LookupError, "cuda1"),
+        ("check", {"target": "cuda12", "gpu": "8.9", "driver": 570.10}, ValueError, "string"),
+        ("check", {"target": "cuda12", "gpu": "8.9", "from_": PINNED}, ValueError, "only one"),
+        ("check", {"target": "cuda12", "gpu": []}, ValueError, "gpu"),
+        ("check", {"target": "cuda12", "os": "windows"}, ValueError, "needs gpu"),
+        ("check", {"target": Path("cuda12"), "gpu": "8.9"}, Exception, "./cuda12"),
+        ("pick", {"count": 0, "from_": PINNED}, ValueError, "count"),
+        ("pick", {"count": None, "from_": PINNED}, ValueError, "all"),
+        ("pick", {"min_memory": "24", "from_": PINNED}, ValueError, "GiB"),
+        ("inspect", {"path": PINNED}, ValueError, "machine.json"),
+    ],
+)
+def test_bad_input_raises_with_its_cause(package, function, arguments, error, cause):
+    with pytest.raises(error, match=cause) as raised:
+        getattr(package, function)(**arguments)
+    assert isinstance(raised.value, package.Error)
+
+
+def test_a_snapshot_replays_from_any_path(package, machine, enter, tmp_path):
+    enter(machine)
+    file = tmp_path / "grafikkårt =\udcff.json"
+    assert package.snapshot(file) == file.read_text()
+    assert package.devices(from_=file) == package.devices(depth="runtime")
+
+
+def test_a_captured_tree(package, unpack):
+    (device,) = package.devices(root=unpack(FIXTURES / "h100-vm.tar.gz"))
+    assert (device.vendor, device.kernel_driver) == ("nvidia", "nvidia")
+
+
+def test_an_empty_list_warns_if_a_source_failed(package, tmp_path, enter):
+    machine = Machine(tmp_path, wsl=True)
+    machine.faults.update(nvmlInit_v2="crash", cuInit="crash")
+    enter(machine)
+    with pytest.warns(RuntimeWarning):
+        assert package.devices() == []
+
+
+UNTOUCHED = """
+import os, sys, threading
+before = set(sys.modules), dict(os.environ)
+import whichgpu
+assert whichgpu.doctor() and whichgpu.check("cuda12") and whichgpu.pick()
+imported = {name.partition(".")[0] for name in set(sys.modules) - before[0]}
+assert imported - sys.stdlib_module_names == {"whichgpu"}, imported
+assert dict(os.environ) == before[1] and os.listdir("/proc/self/task") == [str(os.getpid())]
+maps = open("/proc/self/maps").read()
+assert "libcuda" not in maps and "libnvidia-ml" not in maps
+if os.fork() == 0:
+    os.environ.update(whichgpu.pick("tensorrt-rtx").environment)
+    print(whichgpu.device("cuda:0").name, bool(whichgpu.doctor()), flush=True)
+    os._exit(0)
+assert os.wait()[1] == 0
+"""
+
+
+def test_no_framework_or_driver_is_loaded_and_a_forked_child_can_choose(machine):
+    result = python("-c", UNTOUCHED, env=machine.environment())
+    assert (result.out, result.err) == ("NVIDIA GeForce RTX 4090 True\n", "")
+
+
+def test_a_missing_library_is_named(tmp_path):
+    result = python(
+        "-c", "import whichgpu; whichgpu.devices()", env={"WHICHGPU_LIBRARY_FOLDER": tmp_path}
+    )
+    assert f"ImportError: whichgpu cannot load its library: {tmp_path}/libwhichgpu" in result.err
+
+
+def test_the_version_is_the_commands(package):
+    assert whichgpu("--version").out.split() == ["whichgpu", package.__version__]
