@@ -42,7 +42,7 @@ std::string zsh_value(const cli::Parameter& parameter) {
     action = choices;
   }
   const std::string& message = is_option(parameter) ? parameter.value_name : parameter.name;
-  return ':' + backslashed(message, ":") + ':' + action;
+  return ':' + backslashed(message, ":") + ':' + backslashed(action, ":");
 }
 
 std::string zsh_case(const cli::Command& command) {
