@@ -12,7 +12,6 @@ namespace whichgpu {
 /// policy but `performance`, links decide only among GPUs that the policy finds much alike.
 std::vector<const Device*> best_connected_set(const Machine& machine,
                                               const std::vector<const Device*>& ranked,
-                                              std::size_t count,
-                                              Policy policy = Policy::performance);
+                                              std::size_t count, Policy policy);
 
 }  // namespace whichgpu

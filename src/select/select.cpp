@@ -95,7 +95,7 @@ std::vector<const Device*> take_from_group(const Machine& machine,
     const int tier = tier_of(candidate, policy);
     if (tier <= last_tier) (tier < last_tier ? chosen : contested).push_back(candidate.device);
   }
-  const auto rest = best_connected_set(machine, contested, count - chosen.size());
+  const auto rest = best_connected_set(machine, contested, count - chosen.size(), policy);
   chosen.insert(chosen.end(), rest.begin(), rest.end());
   return chosen;
 }

@@ -1,7 +1,7 @@
 """Constructed servers: NUMA nodes, PCIe switches, NICs and drives around the GPUs.
 
-Run in tests/, `python -m support.servers example FILE` writes examples/snapshots/server.json.
-The benchmarks use `large` and `islands` in place of `example`.
+Run in tests/, `python -m support.servers NAME FILE` writes a snapshot: `server` and
+`server-degraded` for examples/snapshots/, or `large` and `islands` for the benchmarks.
 """
 
 import itertools
@@ -132,21 +132,31 @@ def islands(folder):
     return Server(folder, cards)
 
 
-def example_snapshot(folder):
-    snapshot = json.loads(server(folder).snapshot().read_text())
-    snapshot["origin"] = "constructed: four H100s on NVSwitches, by tests/support/servers.py"
+def degraded_server(folder):
+    machine = server(folder, without=[3], driver="580.65.06")
+    machine.set_link(machine.gpus[1].address, width=8)
+    machine.write("sys/class/infiniband/mlx5_2/ports/1/state", "1: DOWN")
+    return machine
+
+
+def example_snapshot(machine):
+    """With no path of this host in it."""
+    snapshot = json.loads(machine.snapshot().read_text())
+    snapshot["origin"] = "constructed: H100s on NVSwitches, by tests/support/servers.py"
     for source in ("nvml", "libcuda"):
         library = snapshot["management"][source]["library"]
         path = f"/usr/lib/x86_64-linux-gnu/{Path(library['path']).name}"
         snapshot["management"][source]["library"] = {"path": path}
+    snapshot["runtime"].pop("vulkan", None)
     return json.dumps(snapshot, indent=2) + "\n"
 
 
 if __name__ == "__main__":
-    snapshots = {
-        "example": example_snapshot,
-        "large": lambda folder: server(folder, 8, nics_per_gpu=4).snapshot().read_text(),
-        "islands": lambda folder: islands(folder).snapshot().read_text(),
+    machines = {
+        "server": server,
+        "server-degraded": degraded_server,
+        "large": lambda folder: server(folder, 8, nics_per_gpu=4),
+        "islands": islands,
     }
     with tempfile.TemporaryDirectory() as scratch:
-        Path(sys.argv[2]).write_text(snapshots[sys.argv[1]](Path(scratch)))
+        Path(sys.argv[2]).write_text(example_snapshot(machines[sys.argv[1]](Path(scratch))))
