@@ -102,7 +102,9 @@ struct Topology {
   std::vector<Nic> nics;                ///< By PCI address, as is `storage`.
   std::vector<Drive> storage;
   std::vector<NumaNode> numa_nodes;
-  std::vector<Path> paths;  ///< One for each pair of PCI addresses above, ordered by `a` and `b`.
+  /// One for each pair of PCI addresses above, ordered by `a` and `b`. With over 256 addresses,
+  /// only those that end at one of `devices`.
+  std::vector<Path> paths;
   std::vector<std::string> warnings;
 };
 

@@ -11,7 +11,7 @@ namespace whichgpu::cli {
 namespace {
 
 constexpr std::string_view dot_preamble = R"(graph topology {
-  graph [rankdir=LR, fontname="Helvetica", fontsize=12, nodesep=0.12, ranksep=0.45, newrank=true];
+  graph [rankdir=LR, ordering=out, nodesep=0.12, ranksep=0.45];
   node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=10, color="#57606a"];
   edge [fontname="Helvetica", fontsize=10, color="#57606a"];
 )";
@@ -41,6 +41,7 @@ const char* dot_colour(const Branch& branch) {
   const auto is_amiss = [](const Cell& detail) { return detail.style == Style::yellow; };
   if (std::ranges::any_of(branch.details, is_amiss)) return "#ffd8b5";
   switch (branch.kind) {
+    case Branch::Kind::numa_node: return "#eaeef2";
     case Branch::Kind::gpu:
     case Branch::Kind::slice: return "#c9f2d0";
     case Branch::Kind::nic: return "#cfe8ff";
@@ -52,12 +53,7 @@ const char* dot_colour(const Branch& branch) {
 class DotWriter {
  public:
   std::string write(const Topology& topology) {
-    for (const Branch& node : outline(topology)) {
-      text_ += formatted("  subgraph cluster_{} {{\n", next_id_);
-      text_ += "    graph [style=\"rounded,filled\", color=\"#d0d7de\", fillcolor=\"#f6f8fa\"];\n";
-      add_branch(node);
-      text_ += "  }\n";
-    }
+    for (const Branch& node : outline(topology)) add_branch(node);
     add_fast_links(topology);
     return text_ + "}\n";
   }
@@ -66,11 +62,11 @@ class DotWriter {
   int add_branch(const Branch& branch) {
     const int id = next_id_++;
     if (branch.kind == Branch::Kind::gpu) gpu_ids_[branch.title] = id;
-    text_ += formatted("    n{} [label=\"{}\", fillcolor=\"{}\"];\n", id, dot_label(branch),
+    text_ += formatted("  n{} [label=\"{}\", fillcolor=\"{}\"];\n", id, dot_label(branch),
                        dot_colour(branch));
     for (const Branch& child : branch.children) {
       const int child_id = add_branch(child);
-      text_ += formatted("    n{} -- n{};\n", id, child_id);
+      text_ += formatted("  n{} -- n{};\n", id, child_id);
     }
     return id;
   }
@@ -91,8 +87,12 @@ class DotWriter {
       for (auto to = std::next(from); to != gpus.end(); ++to) {
         const std::string link = fast_link_text(topology, *from->gpu, *to->gpu);
         if (link.empty() || (switched(*from) && switched(*to))) continue;
-        text_ += formatted("  n{} -- n{} [xlabel=\"{}\", constraint=false, {}];\n",
-                           gpu_ids_[from->label], gpu_ids_[to->label], link, dot_fast_link);
+        // A node of its own moves the link to the right of the GPUs, clear of the PCIe lines.
+        const int id = next_id_++;
+        text_ += formatted("  n{} [label=\"{}\", fillcolor=white, height=0, width=0, {}];\n", id,
+                           link, dot_fast_link);
+        text_ += formatted("  n{}, n{} -- n{} [tailport=e, minlen=3, {}];\n", gpu_ids_[from->label],
+                           gpu_ids_[to->label], id, dot_fast_link);
       }
     }
   }

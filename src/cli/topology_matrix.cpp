@@ -58,7 +58,8 @@ class MatrixCells {
     if (!a.pci_address || !b.pci_address) return {"?"};
     // One PCI function can hold several RDMA devices.
     if (a.pci_address == b.pci_address) return {std::string(to_string(PathType::pix))};
-    const auto type = find_path(topology_, *a.pci_address, *b.pci_address)->type;
+    const Path* path = find_path(topology_, *a.pci_address, *b.pci_address);
+    const auto type = path != nullptr ? path->type : std::nullopt;
     if (!type) return {"?"};
     return {std::string(to_string(*type)), type <= PathType::pxb ? Style::green : Style::plain};
   }
@@ -89,8 +90,9 @@ void print_matrices(const Topology& topology, const std::vector<LabelledGpu>& gp
   if (entries.empty()) return;
   MatrixCells cells(topology);
   std::vector<Row> rows;
-  rows.reserve(entries.size());
-  for (const MatrixEntry& entry : entries) rows.push_back(cells.row(entry, entries));
+  constexpr std::size_t most_nic_rows = 128;
+  rows.resize(topology.nics.size() <= most_nic_rows ? entries.size() : gpus.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = cells.row(entries[i], entries);
   std::vector<std::string> heading = matrix_heading(entries);
   if (!gpus.empty())
     heading.insert(heading.end(), {"CPU Affinity", "NUMA Affinity", "GPU NUMA ID"});

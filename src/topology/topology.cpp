@@ -11,6 +11,9 @@
 namespace whichgpu {
 namespace {
 
+// A host with SR-IOV can have a thousand NICs, and so half a million paths between them.
+constexpr std::size_t most_ends_for_every_path = 256;
+
 struct PathEnd {
   const Attachment* attachment;
   const Device* device;  ///< Null for a NIC or a drive.
@@ -36,10 +39,16 @@ Topology topology(const Machine& machine, const TopologyOptions& options) {
   const NumaLayout numa(machine);
   const XgmiFabric fabric(snapshot);
   const auto ends = path_ends(found);
+  const bool every_path = ends.size() <= most_ends_for_every_path;
+  if (!every_path) {
+    found.warnings.emplace_back(
+        "there are so many NICs and drives that only GPUs' paths are given");
+  }
   for (auto from = ends.begin(); from != ends.end(); ++from) {
     for (auto to = std::next(from); to != ends.end(); ++to) {
       const PathEnd& a = from->second;
       const PathEnd& b = to->second;
+      if (!every_path && a.device == nullptr && b.device == nullptr) continue;
       Path path{from->first, to->first, path_type(*a.attachment, *b.attachment, numa)};
       if (a.device != nullptr && b.device != nullptr) {
         path.nvlinks = nvlinks_between(*a.device, *b.device, snapshot);

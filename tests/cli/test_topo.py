@@ -1,5 +1,6 @@
 """`topo` on constructed machines."""
 
+import json
 import shutil
 import socket
 import subprocess
@@ -10,7 +11,7 @@ import pytest
 from support.cards import GIB, gpu
 from support.command import whichgpu
 from support.paths import EXAMPLES
-from support.servers import Server, behind_switch, example_snapshot, link_files, server
+from support.servers import Server, behind_switch, example_snapshot, link_files, link_gpus, server
 from support.vendors import MixedMachine
 
 
@@ -234,6 +235,17 @@ def test_a_snapshot_replays_the_topology_and_holds_no_identifiers(tmp_path):
     assert "dead01" not in snapshot.read_text().lower().replace(":", "")
 
 
+def test_a_host_with_thousands_of_virtual_functions_keeps_only_the_gpus_paths(tmp_path):
+    snapshot = json.loads((EXAMPLES / "server.json").read_text())
+    nics = snapshot["files"]["topology"]["nics"]
+    nics += [{"name": f"vf{n}", "pci": {"address": f"{n + 1:04x}:01:00.0"}} for n in range(1000)]
+    (tmp_path / "many.json").write_text(json.dumps(snapshot))
+    found = whichgpu("topo", "--json", "--from", tmp_path / "many.json").json
+    assert len(found["paths"]) == 6 + 4 * 1008
+    assert "only GPUs' paths" in found["warnings"][0]
+    assert whichgpu("topo", "--from", tmp_path / "many.json").status == 0
+
+
 def test_the_matrix_reads_as_nvidia_smis_does(tmp_path):
     machine = server(tmp_path, 2)
     machine.set_link(machine.gpus[1].address, width=8, speed=2.5)
@@ -268,14 +280,27 @@ def test_the_tree_shows_switches_and_not_their_ports(tmp_path):
     assert lines[-1] == "GPU1  NV18 to GPU0"
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+def picture_texts(machine):
+    if not shutil.which("dot"):
+        pytest.skip("Graphviz is not installed")
+    graph = machine.run("topo", "--format", "dot").out
+    picture = ET.fromstring(subprocess.check_output(["dot", "-Tsvg"], input=graph.encode()))
+    return [element.text for element in picture.iter("{http://www.w3.org/2000/svg}text")]
+
+
+def test_a_direct_link_is_drawn_once(tmp_path):
+    cards = [gpu("a100", bus) for bus in (1, 2, 3)]
+    link_gpus(cards[0], cards[2], 4)
+    assert [
+        text for text in picture_texts(Server(tmp_path, cards)) if text[:3] in ("NV4", "NVS")
+    ] == ["NV4"]
+
+
 def test_graphviz_draws_the_graph_and_names_stay_text(tmp_path):
     name = 'a"]; b -- c [label="\\N &lt; <b>\\'
     machine = server(tmp_path, 2, card={"name": name})
     machine.add_drive("nvme9", "0000:f0:00.0", model="\x1b[31mred")
-    graph = machine.run("topo", "--format", "dot").out
-    picture = ET.fromstring(subprocess.check_output(["dot", "-Tsvg"], input=graph.encode()))
-    texts = [element.text for element in picture.iter("{http://www.w3.org/2000/svg}text")]
+    texts = picture_texts(machine)
     assert (texts.count(name), texts.count("NV18"), texts.count("\\x1b[31mred")) == (2, 2, 1)
     assert all("\x1b" not in machine.run("topo", "--format", f).out for f in ("matrix", "tree"))
 
@@ -289,7 +314,7 @@ def test_bad_options_are_refused(arguments):
 
 
 def test_the_example_server_is_what_its_script_makes(tmp_path):
-    (tmp_path / "fresh.json").write_text(example_snapshot(tmp_path))
+    (tmp_path / "fresh.json").write_text(example_snapshot(server(tmp_path)))
     fresh, kept = (
         whichgpu("topo", "--from", file).out
         for file in (tmp_path / "fresh.json", EXAMPLES / "server.json")
