@@ -3,12 +3,14 @@
 #pragma once
 
 #include "whichgpu/diagnose.hpp"
+#include "whichgpu/diff.hpp"
 #include "whichgpu/discover.hpp"
 #include "whichgpu/error.hpp"
 #include "whichgpu/inspect.hpp"
 #include "whichgpu/json.hpp"
 #include "whichgpu/judge.hpp"
 #include "whichgpu/machine.hpp"
+#include "whichgpu/placement.hpp"
 #include "whichgpu/requirements.hpp"
 #include "whichgpu/select.hpp"
 #include "whichgpu/topology.hpp"

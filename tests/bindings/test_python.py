@@ -178,3 +178,8 @@ def test_a_missing_library_is_named(tmp_path):
 
 def test_the_version_is_the_commands(package):
     assert whichgpu("--version").out.split() == ["whichgpu", package.__version__]
+
+
+def test_running_the_source_package_says_that_it_has_no_command():
+    result = python("-S", "-m", "whichgpu")
+    assert result.status == 2 and result.err.startswith("whichgpu: pip did not install")

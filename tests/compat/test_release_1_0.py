@@ -6,7 +6,7 @@ import pytest
 
 from support.bindings import COMPAT, LIBRARY, c_functions, needs_plain_build, python
 from support.command import run, whichgpu
-from support.paths import BUILD
+from support.paths import BUILD, REPOSITORY
 
 
 def expect_pinned_answers(result, saved):
@@ -50,7 +50,7 @@ def test_cpp_exports_are_only_the_public_names_and_carry_the_release():
     symbols = [symbol.split("@@") for symbol in exported() if symbol.startswith("_Z")]
     assert {node for _, node in symbols} == {f"WHICHGPU_CXX_{release}"}
 
-    headers = "".join(file.read_text() for file in (COMPAT / "../../include").rglob("*.hpp"))
+    headers = "".join(file.read_text() for file in (REPOSITORY / "include").rglob("*.hpp"))
     public = {
         re.search(r"(\w+) ?[({:](?![:\w]*>)", re.sub(r"\w+::", "", declaration))[1]
         for declaration in re.findall(r"WHICHGPU_API ([^;]+)", headers)
@@ -67,3 +67,10 @@ def test_soname_and_needed_libraries():
     system = {"libc", "libm", "libdl", "libpthread", "librt", "libstdc++", "libgcc_s"}
     assert "libc" in needed
     assert {name for name in needed if not name.endswith("san")} <= system
+
+
+def test_the_umbrella_header_reaches_every_other():
+    folder = REPOSITORY / "include" / "whichgpu"
+    headers = {file.name: file.read_text() for file in folder.glob("*.hpp")}
+    included = set(re.findall(r'#include "whichgpu/(\w+\.hpp)"', "".join(headers.values())))
+    assert set(headers) - included == {"whichgpu.hpp"}
