@@ -6,6 +6,8 @@ set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(whichgpu_commands PUBLIC whichgpu_core PRIVATE CLI11::CLI11)
 
 add_executable(whichgpu_command main.cpp)
-set_target_properties(whichgpu_command PROPERTIES OUTPUT_NAME whichgpu)
+set_target_properties(whichgpu_command PROPERTIES OUTPUT_NAME whichgpu
+  # On Windows these files would otherwise overwrite whichgpu.dll's.
+  ARCHIVE_OUTPUT_NAME whichgpu_command PDB_NAME whichgpu_command)
 target_link_libraries(whichgpu_command PRIVATE whichgpu_commands)
 whichgpu_static_runtime(whichgpu_command)
