@@ -7,14 +7,19 @@ build=${WHICHGPU_BUILD:-$source/build}/windows
 mkdir -p "$build"
 build=$(cd "$build" && pwd)
 packages=$build/host-packages
+mkdir -p "$packages/include"
 
-# Offers one of the host's header-only libraries as a package of its own. The host's package would
-# put /usr/include, and so glibc's headers, on MinGW's path. CMake downloads what is not installed.
+# Links one folder of the host's portable headers. The host's own packages would put /usr/include,
+# and so glibc's headers, on MinGW's path.
+borrow() {
+  [ -d "/usr/include/$1" ] && ln -sfn "/usr/include/$1" "$packages/include/$1"
+}
+
+# Makes a package of a header-only library. CMake downloads one that is not installed.
 offer() {
   package=$1 folder=$2 target=$3 definitions=${4:-}
-  [ -d "/usr/include/$folder" ] || return 0
-  mkdir -p "$packages/include" "$packages/share/$package"
-  ln -sfn "/usr/include/$folder" "$packages/include/$folder"
+  borrow "$folder" || return 0
+  mkdir -p "$packages/share/$package"
   version_file=$packages/share/$package/${package}ConfigVersion.cmake
   [ -f "$version_file" ] && return 0
   cat >"$packages/share/$package/${package}Config.cmake" <<END
@@ -27,6 +32,9 @@ END
 offer fmt fmt fmt::fmt-header-only FMT_HEADER_ONLY=1
 offer nlohmann_json nlohmann nlohmann_json::nlohmann_json
 offer CLI11 CLI CLI11::CLI11
+# For the tests' fake Vulkan.
+borrow vulkan || true
+borrow vk_video || true
 
 cmake -S "$source" -B "$build" -G Ninja --toolchain "$source/cmake/mingw-w64.cmake" \
   -DCMAKE_FIND_ROOT_PATH="$packages" -DCMAKE_PREFIX_PATH="$packages" "$@"

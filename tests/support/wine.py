@@ -12,7 +12,9 @@ WINDOWS_TESTS = BUILD / "windows" / "tests"
 FAKES = {
     "nvml.dll": "nvml.dll",
     "nvcuda.dll": "nvcuda.dll",
-    **dict.fromkeys(("gdi32.dll", "dxcore.dll", "dxgi.dll", "cfgmgr32.dll"), "windows.dll"),
+    **{
+        f"{name}.dll": "windows.dll" for name in ("gdi32", "dxcore", "dxgi", "cfgmgr32", "vulkan-1")
+    },
 }
 
 # Bits of D3DKMT_ADAPTERTYPE.
@@ -64,7 +66,7 @@ class WindowsMachine:
         self.fakes = {name: WINDOWS_TESTS / "drivers" / file for name, file in FAKES.items()}
         self.builtins = {}
         self.scenario = {"driver": "591.59", "cuda_version": 13010}
-        self.scenario.update(adapters=[], dxgi=[], pci=[])
+        self.scenario.update(adapters=[], dxgi=[], pci=[], vulkan_devices=[])
 
     def add_adapter(self, name, ids, luid, bus=None, slot=0, flags=RENDER, rank=None, **more):
         """`more` may hold `memory`, `dxcore` (its properties), and `dxgi` (what differs there, or
@@ -101,7 +103,8 @@ class WindowsMachine:
             del self.fakes[name]
 
     def use_wines_own_libraries(self):
-        self.fakes = {}
+        # Not its Vulkan, which would bring in the host's GPUs.
+        self.fakes = {"vulkan-1.dll": self.fakes["vulkan-1.dll"]}
         self.builtins = {name: self.prefix.builtin / name for name in FAKES}
 
     def environment(self, **variables):
@@ -115,8 +118,7 @@ class WindowsMachine:
         (self.folder / "scenario.json").write_text(json.dumps(scenario))
         return {
             **self.prefix.variables,
-            # Wine's Vulkan would bring in the host's drivers.
-            "WINEDLLOVERRIDES": ";".join([*(f"{name}=n" for name in self.fakes), "vulkan-1="]),
+            "WINEDLLOVERRIDES": ";".join(f"{name}=n" for name in self.fakes),
             "WHICHGPU_FAKE_SCENARIO": windows_path(self.folder / "scenario.json"),
             **variables,
         }

@@ -85,6 +85,18 @@ def test_twins_that_no_key_tells_apart_get_no_dxgi_number(windows):
     assert len(listing["ignored"]) == 2
 
 
+def test_vulkan_is_joined_by_luid(laptop):
+    for adapter in reversed(laptop.scenario["dxgi"][:2]):
+        laptop.scenario["vulkan_devices"].append(
+            {**adapter, "type": 2, "uuid": [0] * 16, "address": None}
+        )
+    devices = laptop.devices("--depth", "runtime")
+    assert [(d["index"]["vulkan"], keys(d)["vulkan"]) for d in devices] == [
+        (0, "luid"),
+        (1, "luid"),
+    ]
+
+
 def test_a_masked_gpu_keeps_its_dxgi_number(laptop):
     geforce, _ = laptop.devices("--depth", "runtime", CUDA_VISIBLE_DEVICES="-1")
     assert (geforce["availability"], geforce["index"]["dxgi"]) == ("hidden", 1)

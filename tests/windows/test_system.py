@@ -142,11 +142,19 @@ def test_an_empty_variable_is_not_an_unset_one(laptop):
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.json")), ids=lambda file: file.stem)
-@pytest.mark.parametrize("command", ["list"])
+@pytest.mark.parametrize("command", ["list", "doctor", "topo"])
 def test_a_snapshot_gives_the_same_answer_on_both_systems(windows, command, example):
     there = windows.run(command, "--json", "--from", example)
     here = whichgpu(command, "--json", "--from", example)
     assert (there.status, there.json) == (here.status, here.json)
+
+
+def test_the_gpu_code_of_a_windows_program_is_looked_for(windows):
+    program = shutil.copy(WINDOWS_TESTS / "windows_host.exe", windows.folder / f"{FOREIGN}.exe")
+    there = windows.run("inspect", "--json", program.name)
+    here = whichgpu("inspect", "--json", program.name, cwd=windows.folder)
+    assert (there.status, there.json) == (here.status, here.json)
+    assert there.json["containers"] == 0
 
 
 def test_a_snapshot_that_powershell_redirected_is_read_or_explained(laptop):

@@ -1,4 +1,4 @@
-// What every way of starting a program shares.
+// Command lines and jobs.
 #pragma once
 
 #include <filesystem>
