@@ -2,6 +2,7 @@
 #include "cli/machine_options.hpp"
 #include "cli/selection_options.hpp"
 #include "cli/terminal.hpp"
+#include "os/system.hpp"
 #include "text/escape.hpp"
 #include "text/format.hpp"
 #include "whichgpu/error.hpp"
@@ -35,7 +36,9 @@ int run_pick(const Arguments& arguments) {
   }
   if (!for_eval) print("\n");
   for (const auto& [name, value] : selection.environment) {
-    print_line(formatted("{}{}={}", for_eval ? "export " : "", name, shell_quoted(value)));
+    print_line(for_eval
+                   ? export_command(os::is_windows ? Shell::powershell : Shell::posix, name, value)
+                   : formatted("{}={}", name, shell_quoted(value)));
   }
   return exit_yes;
 }
@@ -45,7 +48,8 @@ int run_pick(const Arguments& arguments) {
 Command pick_command() {
   return {"pick", "The best devices for a job, and the variables that select them",
           with_machine_parameters(with_selection_parameters(
-              {{"--env", "", "Print only shell lines, for eval"}, json_parameter()})),
+              {{"--env", "", "Print only shell lines, for eval (on Windows, PowerShell's)"},
+               json_parameter()})),
           run_pick};
 }
 

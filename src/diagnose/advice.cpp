@@ -9,6 +9,20 @@ std::string on_the_host(const Examination& exam, std::string fix) {
   return exam.in_container() ? "On the host, not in this container: " + fix : std::move(fix);
 }
 
+std::string set_variable(const Examination& exam, std::string_view name, std::string_view value) {
+  const Shell shell = exam.on_windows() ? Shell::powershell : Shell::posix;
+  return formatted("`{}`", export_command(shell, name, value));
+}
+
+std::string unset_variable(const Examination& exam, std::string_view name) {
+  return formatted("`{}{}`", exam.on_windows() ? "Remove-Item Env:" : "unset ", name);
+}
+
+std::string as_administrator(const Examination& exam, std::string_view command) {
+  return exam.on_windows() ? formatted("`{}` as an administrator", command)
+                           : formatted("`sudo {}`", command);
+}
+
 std::string install_driver_fix(const Examination& exam, ModuleFlavour flavour) {
   const bool open = flavour == ModuleFlavour::open;
   // A container's distribution says nothing about its host's.

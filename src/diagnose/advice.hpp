@@ -10,6 +10,11 @@ namespace whichgpu {
 /// `fix` as it is, or in a container with word that it belongs on the host.
 std::string on_the_host(const Examination& exam, std::string fix);
 
+/// Commands in backquotes, for the machine's own shell, which on Windows is PowerShell.
+std::string set_variable(const Examination& exam, std::string_view name, std::string_view value);
+std::string unset_variable(const Examination& exam, std::string_view name);
+std::string as_administrator(const Examination& exam, std::string_view command);
+
 enum class ModuleFlavour { open, proprietary };
 
 /// A sentence that installs NVIDIA's driver with this distribution's tools.

@@ -42,6 +42,7 @@ class Examination {
     return cuda_works() ? lesser : Severity::error;
   }
   [[nodiscard]] bool in_container() const;
+  [[nodiscard]] bool on_windows() const { return snapshot.host.os == OperatingSystem::windows; }
   /// What `cuInit` and `nvmlInit` returned, where they failed, after `evidence`.
   [[nodiscard]] std::vector<std::string> with_return_codes(std::vector<std::string> evidence) const;
 

@@ -12,7 +12,7 @@ namespace {
 void report_no_gpu(Examination& exam) {
   const Snapshot& snapshot = exam.snapshot;
   std::vector<std::string> evidence;
-  if (snapshot.host.os != OperatingSystem::windows) {
+  if (!exam.on_windows()) {
     evidence.emplace_back(snapshot.files.pci ? "/sys/bus/pci/devices has no GPU"
                                              : "/sys/bus/pci/devices is missing or empty");
   }
@@ -88,6 +88,10 @@ std::string inventory(const Machine& machine) {
 void examine_hardware(Examination& exam) {
   const Snapshot& snapshot = exam.snapshot;
   if (exam.machine.devices.empty() && !exam.cuda_in_play()) {
+    if (exam.on_windows() && snapshot.depth == Depth::files) {
+      exam.diagnosis.conclusive = false;
+      return;
+    }
     // Where there is no bus to look at, only a driver that answered can say that there is no GPU.
     if (snapshot.files.pci || snapshot.failures.empty()) report_no_gpu(exam);
     return;

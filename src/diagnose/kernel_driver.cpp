@@ -130,7 +130,11 @@ void examine_versions(Examination& exam) {
   const bool only_cuda_can_tell = (!nvml || nvml->library.error) &&
                                   status == cuda_status::driver_mismatch && libcuda &&
                                   !contains(libcuda->library.path.value_or(""), "compat");
-  if (!exam.cuda_in_play() || !(nvml_refuses || only_cuda_can_tell)) return;
+  // Windows has no forward-compatibility library that could be to blame.
+  const bool cuda_refuses =
+      only_cuda_can_tell ||
+      (exam.on_windows() && status == cuda_status::driver_mismatch && libcuda);
+  if (!exam.cuda_in_play() || !(nvml_refuses || cuda_refuses)) return;
 
   std::vector<std::string> evidence;
   if (const auto& version = snapshot.files.nvidia.version) {
@@ -150,10 +154,13 @@ void examine_versions(Examination& exam) {
     fix =
         "Remove any NVIDIA driver package from the image. If the host's nvidia-smi fails too, "
         "reboot the host.";
+  if (exam.on_windows()) fix = "Restart Windows. If it persists, reinstall NVIDIA's driver.";
+  const char* kernel_part = exam.on_windows() ? "kernel driver" : "kernel module";
   Finding finding = make_finding(
       "driver-version-mismatch", exam.unless_others_work(Severity::warning),
-      exam.cuda_works() ? "NVML is not of the kernel module's version, although CUDA works"
-                        : "the driver's libraries and its kernel module are of different versions",
+      exam.cuda_works()
+          ? formatted("NVML is not of the {}'s version, although CUDA works", kernel_part)
+          : formatted("the driver's libraries and its {} are of different versions", kernel_part),
       exam.with_return_codes(evidence), fix);
   if (exam.cuda_works()) return exam.report(std::move(finding));
   exam.lose_cuda(std::move(finding), Stops::everything);

@@ -11,7 +11,7 @@ std::string loaded_line(const LibraryFacts& library) {
 }
 
 std::string missing_library_fix(const Examination& exam) {
-  if (exam.snapshot.host.os == OperatingSystem::windows) return "Install NVIDIA's driver.";
+  if (exam.on_windows()) return "Install NVIDIA's driver.";
   if (exam.in_container()) return attach_gpus_fix(exam);
   if (exam.snapshot.is_wsl()) {
     return "If the GPU is NVIDIA's, install its driver in Windows and run `wsl --shutdown`. If "

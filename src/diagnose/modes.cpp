@@ -33,8 +33,8 @@ void examine_compute_mode(Examination& exam, const Device& gpu, const NvmlDevice
   const CudaDevice* cuda = exam.snapshot.cuda_device(gpu);
   auto mode = nvml != nullptr ? nvml->compute_mode : std::nullopt;
   if (!mode && cuda != nullptr) mode = cuda->compute_mode;
-  const std::string reset =
-      on_the_host(exam, formatted("`sudo nvidia-smi{} -c DEFAULT`", smi_selector(gpu)));
+  const std::string reset = on_the_host(
+      exam, as_administrator(exam, formatted("nvidia-smi{} -c DEFAULT", smi_selector(gpu))));
   if (mode == compute_mode_prohibited) {
     exam.lose(gpu, make_finding("compute-mode", Severity::error,
                                 describe(gpu) + " allows no compute process",
@@ -57,11 +57,15 @@ void examine_compute_mode(Examination& exam, const Device& gpu, const NvmlDevice
 
 Finding unlicensed(const Examination& exam, const std::string& which,
                    std::vector<std::string> evidence) {
-  return make_finding("vgpu-unlicensed", exam.unless_others_work(Severity::warning),
-                      which + " is a vGPU without a licence, and will refuse or slow CUDA work",
-                      exam.with_return_codes(std::move(evidence)),
-                      "Put the client token in /etc/nvidia/ClientConfigToken and run `sudo "
-                      "systemctl restart nvidia-gridd`.");
+  return make_finding(
+      "vgpu-unlicensed", exam.unless_others_work(Severity::warning),
+      which + " is a vGPU without a licence, and will refuse or slow CUDA work",
+      exam.with_return_codes(std::move(evidence)),
+      exam.on_windows()
+          ? R"(Put the client token in C:\Program Files\NVIDIA Corporation\vGPU Licensing\ClientConfigToken)"
+            " and restart the NvDisplayContainer service."
+          : "Put the client token in /etc/nvidia/ClientConfigToken and run `sudo "
+            "systemctl restart nvidia-gridd`.");
 }
 
 void examine_fabric(Examination& exam) {

@@ -6,9 +6,7 @@ namespace whichgpu {
 namespace {
 
 Finding probe_finding(const Examination& exam, const ProbeFailure& failure, Severity severity) {
-  const std::string kernel_log = exam.snapshot.host.os == OperatingSystem::windows
-                                     ? "the event log"
-                                     : "`sudo dmesg | tail -50`";
+  const std::string kernel_log = exam.on_windows() ? "the event log" : "`sudo dmesg | tail -50`";
   if (failure.kind == ProbeFailure::Kind::timeout) {
     return make_finding("probe-timeout", severity,
                         formatted("the driver did not answer the {} probe in time", failure.source),

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "diagnose/examination.hpp"
+#include "diagnose/advice.hpp"
 #include "identify/identify.hpp"
 #include "model/vendors.hpp"
 #include "snapshot/nvidia_codes.hpp"
@@ -72,7 +72,8 @@ std::optional<Finding> variable_fault(const Examination& exam) {
     return make_finding("device-order-invalid", Severity::error,
                         "CUDA_DEVICE_ORDER must be exactly PCI_BUS_ID or FASTEST_FIRST",
                         exam.with_return_codes({variable_line(exam.snapshot, "CUDA_DEVICE_ORDER")}),
-                        "`export CUDA_DEVICE_ORDER=PCI_BUS_ID`, or `unset CUDA_DEVICE_ORDER`");
+                        set_variable(exam, "CUDA_DEVICE_ORDER", "PCI_BUS_ID") + ", or " +
+                            unset_variable(exam, "CUDA_DEVICE_ORDER"));
   }
   const std::string mask = exam.snapshot.variable("CUDA_VISIBLE_DEVICES").value_or("");
   if (exam.outlook.mask && exam.outlook.mask->duplicate) {
@@ -82,8 +83,9 @@ std::optional<Finding> variable_fault(const Examination& exam) {
         "CUDA_VISIBLE_DEVICES names one GPU twice, which hides them all",
         exam.with_return_codes({mask_line(exam), in_quotes(*exam.outlook.mask->duplicate) +
                                                      " repeats an earlier entry"}),
-        shorter != mask ? formatted("`export CUDA_VISIBLE_DEVICES={}`", shell_quoted(shorter))
-                        : "Name each GPU once, or `unset CUDA_VISIBLE_DEVICES`.");
+        shorter != mask ? set_variable(exam, "CUDA_VISIBLE_DEVICES", shorter)
+                        : formatted("Name each GPU once, or {}.",
+                                    unset_variable(exam, "CUDA_VISIBLE_DEVICES")));
   }
   if (!mask_certainly_hides_all(exam)) return std::nullopt;
   return make_finding(
@@ -91,7 +93,8 @@ std::optional<Finding> variable_fault(const Examination& exam) {
       exam.with_return_codes({mask_line(exam), mask.empty()
                                                    ? "set but empty means no GPU, unlike unset"
                                                    : rejection(exam)}),
-      "`unset CUDA_VISIBLE_DEVICES`. If a scheduler or launcher set it, ask that for a GPU.");
+      unset_variable(exam, "CUDA_VISIBLE_DEVICES") +
+          ". If a scheduler or launcher set it, ask that for a GPU.");
 }
 
 void report_hidden_devices(Examination& exam) {
@@ -104,7 +107,8 @@ void report_hidden_devices(Examination& exam) {
               make_finding("device-hidden", Severity::note,
                            formatted("{} is hidden by CUDA_VISIBLE_DEVICES", describe(device)),
                            {at_start ? "this process's CUDA does not list it" : mask_line(exam)},
-                           "If that is not intended, `unset CUDA_VISIBLE_DEVICES`."));
+                           formatted("If that is not intended, {}.",
+                                     unset_variable(exam, "CUDA_VISIBLE_DEVICES"))));
   }
 }
 
@@ -130,12 +134,13 @@ void examine_visibility(Examination& exam) {
                      "Correct or remove that entry; `whichgpu list` gives the UUIDs."));
   }
   if (const Device* device = first_out_of_order(exam.machine)) {
-    exam.report(make_finding("order-differs", Severity::warning,
-                             "CUDA and nvidia-smi number the GPUs differently",
-                             {formatted("{} is CUDA's {} and nvidia-smi's {}", describe(*device),
-                                        *device->index.cuda, *device->index.nvml)},
-                             "`export CUDA_DEVICE_ORDER=PCI_BUS_ID`, or select GPUs by UUID."),
-                device);
+    exam.report(
+        make_finding(
+            "order-differs", Severity::warning, "CUDA and nvidia-smi number the GPUs differently",
+            {formatted("{} is CUDA's {} and nvidia-smi's {}", describe(*device),
+                       *device->index.cuda, *device->index.nvml)},
+            set_variable(exam, "CUDA_DEVICE_ORDER", "PCI_BUS_ID") + ", or select GPUs by UUID."),
+        device);
   }
   report_hidden_devices(exam);
   if (exam.diagnosis.findings.size() == findings_before) {

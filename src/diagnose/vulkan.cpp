@@ -1,3 +1,4 @@
+#include "diagnose/advice.hpp"
 #include "diagnose/other_vendors.hpp"
 #include "model/vendors.hpp"
 #include "text/strings.hpp"
@@ -29,8 +30,9 @@ void examine_vulkan(Examination& exam) {
                     "only the GPUs it should use.",
                     wanted.empty() ? "turn that off"
                                    : formatted("give it Vulkan's numbers (for llama.cpp and "
-                                               "Ollama, `export GGML_VK_VISIBLE_DEVICES={}`)",
-                                               join(wanted, ",")))),
+                                               "Ollama, {})",
+                                               set_variable(exam, "GGML_VK_VISIBLE_DEVICES",
+                                                            join(wanted, ","))))),
       exposed.size() == 1 ? exposed.front() : nullptr);
 }
 

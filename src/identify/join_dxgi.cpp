@@ -28,24 +28,30 @@ void merge_dxgi_adapter(const DxgiAdapter& dxgi, D3dkmtAdapter& adapter) {
 }
 
 void warn_of_dxgi_order(Roster& roster) {
-  const auto first = [&](std::optional<int> DeviceIndex::*order) {
-    return std::ranges::find(roster.devices, std::optional(0),
-                             [&](const Device& device) { return device.index.*order; });
-  };
-  const auto by_default = first(&DeviceIndex::dxgi);
-  const auto fastest = first(&DeviceIndex::dxgi_high_performance);
-  if (by_default == roster.devices.end() || fastest == roster.devices.end() ||
-      by_default == fastest) {
-    return;
+  std::vector<const Device*> devices;
+  for (const Device& device : roster.devices) devices.push_back(&device);
+  if (const auto leaders = differing_dxgi_leaders(devices)) {
+    roster.warnings.push_back(
+        formatted("DXGI's two orders differ: DirectML's default, device_id 0, is {}; the "
+                  "high-performance GPU, {}, is device_id {}",
+                  leaders->by_default->name.value_or("another GPU"),
+                  leaders->fastest->name.value_or("unnamed"), *leaders->fastest->index.dxgi));
   }
-  roster.warnings.push_back(
-      formatted("DXGI's two orders differ: DirectML's default, device_id 0, is {}; the "
-                "high-performance GPU, {}, is device_id {}",
-                by_default->name.value_or("another GPU"), fastest->name.value_or("unnamed"),
-                fastest->index.dxgi.value_or(0)));
 }
 
 }  // namespace
+
+std::optional<DxgiLeaders> differing_dxgi_leaders(const std::vector<const Device*>& devices) {
+  DxgiLeaders leaders{};
+  for (const Device* device : devices) {
+    if (!device->luid || !device->index.dxgi) continue;
+    if (device->index.dxgi == 0) leaders.by_default = device;
+    if (device->index.dxgi_high_performance == 0) leaders.fastest = device;
+  }
+  const bool differ = leaders.by_default != nullptr && leaders.fastest != nullptr &&
+                      leaders.by_default != leaders.fastest;
+  return differ ? std::optional(leaders) : std::nullopt;
+}
 
 std::vector<WindowsAdapter> windows_adapters(const D3dkmtFacts& facts) {
   std::map<Luid, WindowsAdapter> by_luid;

@@ -55,6 +55,19 @@ std::string shell_quoted(std::string_view text) {
   return result + "'";
 }
 
+std::string export_command(Shell shell, std::string_view name, std::string_view value) {
+  if (shell == Shell::posix) return formatted("export {}={}", name, shell_quoted(value));
+  std::string text;
+  for (const char c : value) {
+    text += c;
+    // PowerShell takes the typographic single quotes, U+2018 to U+201B, for the plain one.
+    for (const std::string_view quote : {"'", "\u2018", "\u2019", "\u201a", "\u201b"}) {
+      if (text.ends_with(quote)) text += quote;
+    }
+  }
+  return formatted("$env:{} = '{}'", name, text);
+}
+
 std::string in_quotes(std::string_view text) { return '"' + printable(text) + '"'; }
 
 std::size_t display_width(std::string_view text) {

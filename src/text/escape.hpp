@@ -13,6 +13,11 @@ std::string printable(std::string_view text);
 /// One word for a POSIX shell.
 std::string shell_quoted(std::string_view text);
 
+enum class Shell { posix, powershell };
+
+/// A command that sets a variable for the programs that the shell starts.
+std::string export_command(Shell shell, std::string_view name, std::string_view value);
+
 /// `printable`, between double quotes, so that blanks and emptiness show.
 std::string in_quotes(std::string_view text);
 
