@@ -4,7 +4,7 @@ endif()
 
 # One file, which the tests install as each of Windows' own DLLs.
 add_library(fake_windows SHARED ../fakes/d3dkmt.cpp fake_dxgi.cpp fake_cfgmgr32.cpp
-  ../fakes_vendors/vulkan.cpp)
+  ../fakes_vendors/vulkan.cpp fake_windows.def)
 find_path(VULKAN_HEADERS vulkan/vulkan_core.h REQUIRED)
 target_include_directories(fake_windows SYSTEM PRIVATE ${VULKAN_HEADERS})
 target_link_libraries(fake_windows PRIVATE fake_scenario)

@@ -32,21 +32,21 @@ CONFIGRET copy_out(const void* value, std::size_t size, void* buffer, ULONG* roo
 
 }  // namespace
 
-FAKE_EXPORT CONFIGRET WINAPI CM_Get_Device_ID_List_SizeW(PULONG length, PCWSTR /*filter*/,
-                                                         ULONG /*flags*/) {
+extern "C" CONFIGRET WINAPI CM_Get_Device_ID_List_SizeW(PULONG length, PCWSTR /*filter*/,
+                                                        ULONG /*flags*/) {
   *length = static_cast<ULONG>(instance_list().size());
   return CR_SUCCESS;
 }
 
-FAKE_EXPORT CONFIGRET WINAPI CM_Get_Device_ID_ListW(PCWSTR /*filter*/, PWCHAR buffer, ULONG length,
-                                                    ULONG /*flags*/) {
+extern "C" CONFIGRET WINAPI CM_Get_Device_ID_ListW(PCWSTR /*filter*/, PWCHAR buffer, ULONG length,
+                                                   ULONG /*flags*/) {
   const std::wstring list = instance_list();
   ULONG room = length * 2;
   return copy_out(list.data(), list.size() * 2, buffer, &room);
 }
 
-FAKE_EXPORT CONFIGRET WINAPI CM_Locate_DevNodeW(PDEVINST node, DEVINSTID_W instance,
-                                                ULONG /*flags*/) {
+extern "C" CONFIGRET WINAPI CM_Locate_DevNodeW(PDEVINST node, DEVINSTID_W instance,
+                                               ULONG /*flags*/) {
   for (*node = 0; *node < functions().size(); ++*node) {
     if (registry_text(functions()[*node]["instance"]) == std::wstring(instance) + L'\0') {
       return CR_SUCCESS;
@@ -55,16 +55,16 @@ FAKE_EXPORT CONFIGRET WINAPI CM_Locate_DevNodeW(PDEVINST node, DEVINSTID_W insta
   return CR_NO_SUCH_DEVNODE;
 }
 
-FAKE_EXPORT CONFIGRET WINAPI CM_Get_DevNode_Status(PULONG status, PULONG problem, DEVINST node,
-                                                   ULONG /*flags*/) {
+extern "C" CONFIGRET WINAPI CM_Get_DevNode_Status(PULONG status, PULONG problem, DEVINST node,
+                                                  ULONG /*flags*/) {
   *problem = functions()[node]["problem"];
   *status = *problem != 0 ? DN_HAS_PROBLEM : DN_STARTED;
   return CR_SUCCESS;
 }
 
-FAKE_EXPORT CONFIGRET WINAPI CM_Get_DevNode_Registry_PropertyW(DEVINST node, ULONG property,
-                                                               PULONG /*type*/, PVOID buffer,
-                                                               PULONG room, ULONG /*flags*/) {
+extern "C" CONFIGRET WINAPI CM_Get_DevNode_Registry_PropertyW(DEVINST node, ULONG property,
+                                                              PULONG /*type*/, PVOID buffer,
+                                                              PULONG room, ULONG /*flags*/) {
   const std::map<ULONG, const char*> keys{{CM_DRP_COMPATIBLEIDS, "compatible_ids"},
                                           {CM_DRP_SERVICE, "service"},
                                           {CM_DRP_BUSNUMBER, "bus"},

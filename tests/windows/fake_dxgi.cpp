@@ -66,7 +66,7 @@ ULONG WINAPI release_factory(IDXGIFactory6* /*self*/) { return 1; }
 
 }  // namespace
 
-FAKE_EXPORT HRESULT WINAPI CreateDXGIFactory1(REFIID /*id*/, void** created) {
+extern "C" HRESULT WINAPI CreateDXGIFactory1(REFIID /*id*/, void** created) {
   FAKE_ENTER(fake::scenario());
   if (fake::scenario().value("dxgi_access_violation", false)) {
     RaiseException(EXCEPTION_ACCESS_VIOLATION, EXCEPTION_NONCONTINUABLE, 0, nullptr);
