@@ -15,7 +15,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/lib>)
 
 if(MSVC)
-  add_compile_options(/W4 /utf-8 /permissive-)
+  # 4251 and 4275 warn of standard types in exported classes, which one toolchain makes safe.
+  add_compile_options(/W4 /utf-8 /permissive- /Zc:preprocessor /bigobj /wd4251 /wd4275)
+  add_compile_definitions(NOMINMAX _CRT_SECURE_NO_WARNINGS)
 else()
   add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
     -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
