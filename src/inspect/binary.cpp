@@ -24,10 +24,11 @@ void read_host_containers(const Region& file, const HostFile& host, ContainerCen
   const SectionRole wanted = host.linked || has_section(host, SectionRole::code)
                                  ? SectionRole::code
                                  : SectionRole::relocatable_code;
-  const bool registered = has_section(host, SectionRole::registration);
+  const Embedding embedding =
+      has_section(host, SectionRole::registration) ? Embedding::registered : Embedding::section;
   for (const Section& section : host.sections) {
     if (section.role != wanted) continue;
-    census.read(file.part(section.offset, section.size, "the GPU code section"), registered);
+    census.read(file.part(section.offset, section.size, "the GPU code section"), embedding);
   }
 }
 
@@ -120,7 +121,7 @@ std::optional<Binary> read_by_format(const Region& file, Reading reading) {
   if (start.starts_with(ar_signature)) return read_static_library(file);
   if (start.starts_with(fatbin_signature.substr(0, 4))) {
     ContainerCensus census;
-    census.read(file, false);
+    census.read(file, Embedding::none);
     Binary binary{.format = BinaryFormat::fatbin};
     census.describe(binary.code);
     return binary;

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "inspect/contents.hpp"
+#include "inspect/cuda_libraries.hpp"
 #include "inspect/dependencies.hpp"
 #include "inspect/no_code.hpp"
 #include "inspect/python_environment.hpp"
@@ -28,8 +29,19 @@ void drop_build_inputs(Contents& contents, bool is_package) {
   if (!is_package && !has_linked_code) return;
   std::erase_if(contents.binaries, [&](const Binary& binary) {
     if (binary.is_host_file()) return !binary.linked;
-    return is_package && (has_linked_code || binary.format == BinaryFormat::ptx || contains(binary.code.file, "/tests/"));
+    return is_package && (has_linked_code || binary.format == BinaryFormat::ptx ||
+                          contains(binary.code.file, "/tests/"));
   });
+}
+
+/// A CUDA library that a package bundles must not make up for the package's own code.
+void mark_bundled_libraries(Contents& contents) {
+  const auto is_bundled = [](const Binary& binary) { return is_cuda_library(binary.code.file); };
+  if (std::ranges::all_of(contents.binaries, [&](const Binary& binary) {
+        return is_bundled(binary) || !has_kernels(binary);
+      }))
+    return;
+  for (Binary& binary : contents.binaries) binary.code.dependency = is_bundled(binary);
 }
 
 /// Loose cubins and PTX files are alternatives for different GPUs, so they are judged as one file.
@@ -70,6 +82,7 @@ void add_contents(Requirements& requirements, const std::function<Contents(Readi
   const bool is_package =
       requirements.kind == TargetKind::package || contents.packaging == Packaging::wheel;
   drop_build_inputs(contents, is_package);
+  mark_bundled_libraries(contents);
 
   // What a wheel will load depends on where it is installed.
   std::optional<LoadingContext> context = contents.has_wheel ? std::nullopt : find_context();

@@ -10,7 +10,7 @@ namespace {
 
 /// `cudart` for libcudart.so.12, libcudart-9335f6a2.so.12 and cudart64_12.dll.
 std::string library_stem(std::string_view name) {
-  std::string stem = lower(name.substr(name.find_last_of('/') + 1));
+  std::string stem = lower(name.substr(name.find_last_of("/\\") + 1));
   if (stem.starts_with("lib")) stem.erase(0, 3);
   stem.resize(std::min(stem.find_first_of(".-_"), stem.size()));
   if (stem.ends_with("64")) stem.resize(stem.size() - 2);

@@ -38,7 +38,7 @@ class DependencyWalk {
         own_, [](const Binary& binary) { return kernel_containers(binary.code) != 0; });
     std::vector<LoadTree> trees;
     for (const Binary& binary : own_) {
-      if (!binary.linked || binary.needed.empty()) continue;
+      if (!binary.linked || binary.needed.empty() || binary.code.dependency) continue;
       if (own_.size() == 1 || binary.uses_cuda() ||
           (!has_code && needs_outside_library(binary, own_))) {
         trees.push_back(grow(binary));

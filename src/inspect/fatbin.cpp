@@ -40,7 +40,7 @@ ComputeCapability capability_of_target(std::uint32_t number, const Region& file)
   return split_target(number);
 }
 
-void ContainerCensus::read(const Region& section, bool registered) {
+void ContainerCensus::read(const Region& section, Embedding embedding) {
   for (std::uint64_t offset = 0; offset < section.size();) {
     const std::string header = section.read_up_to(offset, container_header_bytes);
     if (header.front() == '\0') {
@@ -57,13 +57,14 @@ void ContainerCensus::read(const Region& section, bool registered) {
     }
     const Region body =
         section.part(offset + container_header_bytes, u64_at(header, 8), "a GPU code container");
-    read_container(body, registered);
+    read_container(body, embedding);
     offset += container_header_bytes + body.size();
   }
 }
 
-void ContainerCensus::read_container(const Region& body, bool registered) {
-  Container container{{}, registered};
+void ContainerCensus::read_container(const Region& body, Embedding embedding) {
+  const bool registered = embedding == Embedding::registered;
+  Container container{{}, embedding != Embedding::none};
   for (std::uint64_t offset = 0; offset < body.size();) {
     std::string header = body.read_up_to(offset, entry_header_bytes);
     const std::uint32_t header_size = u32_at(header, 4);
@@ -86,7 +87,9 @@ void ContainerCensus::read_container(const Region& body, bool registered) {
       entry = {};
     }
     const std::uint64_t expanded = u64_at(header, 56);
+    // cuFFT 12 has a compressed stub and no registration records.
     container.link_stub = container.link_stub && entry.kind == entry_cubin &&
+                          (registered || expanded != 0) &&
                           is_stub_sized(expanded != 0 ? expanded : payload_size, entry.minor);
     if (registered) note_toolkit(entry);
     container.entries.push_back(entry);

@@ -17,12 +17,17 @@ inline constexpr std::string_view fatbin_signature{"\x50\xED\x55\xBA\x01\x00\x10
 /// `sm_90` as a compute capability. Rejects the file if no GPU could have that number.
 ComputeCapability capability_of_target(std::uint32_t number, const Region& file);
 
+enum class Embedding {
+  none,        ///< A bare fat binary.
+  section,     ///< In a host file's section.
+  registered,  ///< Also with nvcc's records that hand it to the CUDA runtime.
+};
+
 /// Collects the containers of one file.
 class ContainerCensus {
  public:
-  /// `section` holds containers back to back, with zeros between them. `registered` says that nvcc
-  /// put them there, to be handed to the CUDA runtime.
-  void read(const Region& section, bool registered);
+  /// `section` holds containers back to back, with zeros between them.
+  void read(const Region& section, Embedding embedding);
 
   /// Sets the groups, and the CUDA version that registered containers show.
   void describe(DeviceCode& code) const;
@@ -44,7 +49,7 @@ class ContainerCensus {
     }
   };
 
-  void read_container(const Region& body, bool registered);
+  void read_container(const Region& body, Embedding embedding);
   void note_toolkit(const Entry& entry);
   static Image image_of(const Entry& entry);
 

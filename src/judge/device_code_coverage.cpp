@@ -7,10 +7,6 @@
 namespace whichgpu {
 namespace {
 
-/// Under one container in this many of the best-served target's, code is taken for stray.
-/// cuBLASLt 13 supports 7.5 with about 1 in 10; cuDNN 9 does not support 7.0 with 1 in 300.
-constexpr std::size_t stray_ratio = 20;
-
 /// CUDA 13 renamed Thor from 10.1 to 11.0.
 ComputeCapability current_name(ComputeCapability capability) {
   return capability == ComputeCapability{10, 1} ? ComputeCapability{11, 0} : capability;

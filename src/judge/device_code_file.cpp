@@ -112,8 +112,8 @@ class FileJudge {
   }
 
   [[nodiscard]] std::string share(std::size_t count) const {
-    return formatted("{} of {} with kernels in {}", count, counted(coverage_.containers, "container"),
-                     code_.file);
+    return formatted("{} of {} with kernels in {}", count,
+                     counted(coverage_.containers, "container"), code_.file);
   }
 
   [[nodiscard]] std::string update_advice(const std::optional<Version>& cuda) const {
@@ -150,7 +150,8 @@ class FileJudge {
     for (const auto& [loading, count] : counts_) {
       blocked += loading >= Loading::zstd_unreadable ? count : 0;
     }
-    const Severity severity = 2 * blocked > coverage_.served ? Severity::error : Severity::warning;
+    Severity severity = 2 * blocked > coverage_.served ? Severity::error : Severity::warning;
+    if (blocked * stray_ratio < coverage_.served) severity = Severity::note;
     for (const auto& [loading, count] : counts_) report(loading, share(count), severity);
     if (blocked != 0 && severity == Severity::warning) {
       add("no-device-code", severity, "some kernels of " + name_ + " cannot be loaded",

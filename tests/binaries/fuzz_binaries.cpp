@@ -1,0 +1,81 @@
+// Feeds every parser of users' files, which must answer or throw Error.
+//   fuzz_binaries ROUNDS SEED_FILE...   mutates the files from a fixed seed
+// With -DWHICHGPU_LIBFUZZER and -fsanitize=fuzzer, libFuzzer drives it instead.
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <random>
+
+#include "inspect/binary.hpp"
+#include "inspect/host_file.hpp"
+#include "inspect/python_package.hpp"
+#include "inspect/wheel.hpp"
+#include "judge/device_code_coverage.hpp"
+#include "os/files.hpp"
+#include "whichgpu/error.hpp"
+
+namespace {
+
+using namespace whichgpu;
+
+class MemorySource : public ByteSource {
+ public:
+  explicit MemorySource(std::string_view bytes) : bytes_(bytes) {}
+  [[nodiscard]] std::uint64_t size() const override { return bytes_.size(); }
+  void read(std::uint64_t offset, char* buffer, std::size_t length) override {
+    if (offset > size() || length > size() - offset) std::abort();
+    std::memcpy(buffer, bytes_.data() + offset, length);
+  }
+
+ private:
+  std::string_view bytes_;
+};
+
+void exercise(const Region& file) {
+  const auto binary = read_binary(file, Reading::search_constants);
+  if (!binary) return;
+  const Coverage coverage = coverage_of(binary->code, {9, 0});
+  if (coverage.served + coverage.lacking > coverage.containers) std::abort();
+  if (binary->format == BinaryFormat::elf) read_elf_symbols(file);
+}
+
+bool accepts(std::string_view bytes) {
+  parse_package_metadata(bytes);
+  MemorySource source(bytes);
+  const Region file(source, "input.obj");
+  try {
+    is_zip(file) ? visit_wheel(file, {}, exercise) : exercise(file);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+#ifdef WHICHGPU_LIBFUZZER
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  accepts({data, size});
+  return 0;
+}
+#else
+int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): an escape is a finding.
+  std::mt19937 random(20261225);
+  int accepted = 0;
+  int refused = 0;
+  for (int i = 2; i < count; ++i) {
+    const std::string seed = os::read_file(words[i], 1 << 20);
+    for (int round = std::stoi(words[1]); round > 0; --round) {
+      std::string bytes = seed;
+      for (auto edits = 1 + random() % 4; edits > 0; --edits) {
+        const std::size_t at = random() % bytes.size();
+        const std::size_t run = std::min<std::size_t>(1U << random() % 4, bytes.size() - at);
+        bytes.replace(at, run, run, static_cast<char>(random() % 2 ? random() : random() % 3 - 1));
+      }
+      if (random() % 8 == 0) bytes.resize(random() % bytes.size());
+      ++(accepts(bytes) ? accepted : refused);
+    }
+  }
+  std::printf("%d %d\n", accepted, refused);
+}
+#endif

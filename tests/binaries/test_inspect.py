@@ -1,0 +1,155 @@
+"""`inspect` on constructed files, sound and damaged."""
+
+import os
+import random
+import struct
+import zipfile
+
+import pytest
+
+from support.binaries import container, elf, pe, static_library, wheel, write
+from support.command import run, whichgpu
+from support.paths import BUILD
+
+CODE = container("sm_80 sm_90a compute_80") * 2 + container("sm_100f")
+COUNTS = {"sm_80": 2, "sm_90a": 2, "sm_100f": 1, "compute_80": 2}
+PTX = b"\xef\xbb\xbf// a\r\n/* .version 1.0 */\r\n.version 8.7\r\n.target sm_90a, debug\r\n"
+SAMPLES = {
+    "elf": elf(CODE, ["libcudart.so.12", "libc.so.6"]),
+    "pe": pe(CODE, ["cudart64_12.dll", "KERNEL32.dll"]),
+    "fatbin": CODE,
+    "archive": static_library(b"odd", elf(sections={"__nv_relfatbin": CODE}, kind=1)),
+}
+
+
+def inspect(path):
+    return whichgpu("inspect", path, "--json").json
+
+
+def counts(path):
+    return {one["target"]: one["count"] for one in inspect(path)["targets"]}
+
+
+def refusal(path):
+    result = whichgpu("inspect", path, timeout=20)
+    assert (result.status, result.out) == (2, "")
+    assert path.name in result.err
+    return result.err
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_format_gives_the_same_counts(tmp_path, name):
+    path = write(tmp_path / "file", SAMPLES[name])
+    found = inspect(path)
+    assert (found["format"], found["containers"], found["ptx_versions"]) == (name, 3, ["8.4"])
+    assert counts(path) == COUNTS
+
+
+@pytest.mark.parametrize(
+    ("library", "major"),
+    [("libcudart-9335f6a2.so.12", 12), ("cudart64_110.dll", 11), ("libcudnn.so.9", None)],
+)
+def test_needed_libraries_show_the_cuda_version(tmp_path, library, major):
+    for build in (elf, pe):
+        found = inspect(write(tmp_path / "file", build(CODE, [library, "libcurl.so.4"])))
+        assert (found["cuda_libraries"], found["cuda_major"]) == ([library], major)
+
+
+@pytest.mark.parametrize(
+    ("content", "target"),
+    [
+        (PTX, "compute_90a"),
+        (elf(machine=190, abi=7, flags=0x850 + 10), "sm_90a"),
+        (elf(machine=190, abi=8, flags=120 << 8), "sm_120"),
+        (elf(machine=190, abi=8, flags=90 << 8, sections={".nv.compat": b"\2\x09\1\0"}), "sm_90a"),
+    ],
+    ids=["ptx", "old-cubin", "cubin", "cuda-13-cubin"],
+)
+def test_bare_images(tmp_path, content, target):
+    assert counts(write(tmp_path / "file", content)) == {target: 1}
+
+
+def test_a_linked_file_does_not_count_its_relocatable_code(tmp_path):
+    linked = elf(container("sm_80"), sections={"__nv_relfatbin": container("compute_80")})
+    assert counts(write(tmp_path / "lib.so", linked)) == {"sm_80": 1}
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_wheel_equals_its_unpacked_folder(tmp_path, method):
+    members = {
+        "p/large.so": elf(container("sm_80", size=3 << 20) * 3, ["libcublas.so.12"]),
+        "p/empty.py": b"",
+        "p/größe.so": SAMPLES["elf"],
+        "p/b.dll": SAMPLES["pe"],
+    }
+    for name, content in members.items():
+        write(tmp_path / "tree" / name, content)
+    (tmp_path / "tree/alias.so").symlink_to("p/large.so")
+    (tmp_path / "tree/loop").symlink_to(".")
+    os.mkfifo(tmp_path / "tree/fifo")
+    packed = wheel(tmp_path / "p.whl", members, method)
+    assert counts(packed) == counts(tmp_path / "tree")
+    assert counts(packed) == {"sm_80": 7, "sm_90a": 4, "sm_100f": 2, "compute_80": 4}
+    assert "p/large.so" in whichgpu("inspect", packed).out
+
+
+@pytest.mark.parametrize("name", [*SAMPLES, "wheel"])
+def test_a_cut_download_is_refused(tmp_path, name):
+    whole = SAMPLES.get(name) or wheel(tmp_path / "a.whl", {"a.so": SAMPLES["elf"]}).read_bytes()
+    for size in (len(whole) // 2, len(whole) - 9):
+        assert "truncated" in refusal(write(tmp_path / "cut", whole[:size]))
+
+
+@pytest.mark.parametrize("offset", [8, 16 + 4, 16 + 8])
+@pytest.mark.parametrize("size", [1, 2**32 - 1])
+def test_a_lying_size_is_refused(tmp_path, offset, size):
+    code = bytearray(CODE)
+    struct.pack_into("<I", code, offset, size)
+    assert "damaged" in refusal(write(tmp_path / "lib.so", elf(bytes(code))))
+
+
+def test_a_zip_bomb_is_refused(tmp_path):
+    bomb = bytearray(wheel(tmp_path / "a.whl", {"a.so": bytes(1000)}).read_bytes())
+    for offset in (22, bomb.index(b"PK\1\2") + 24):
+        struct.pack_into("<I", bomb, offset, 3 << 30)
+    assert "zip bomb" in refusal(write(tmp_path / "a.whl", bomb))
+
+
+def test_a_wrong_checksum_is_refused(tmp_path):
+    packed = wheel(tmp_path / "a.whl", {"a.so": SAMPLES["elf"]}, zipfile.ZIP_STORED)
+    assert "CRC" in refusal(write(packed, packed.read_bytes().replace(b"libc.so", b"libx.so")))
+
+
+def test_what_is_no_binary_is_named(tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    (tmp_path / "loop").symlink_to("loop")
+    assert "FIFO" in refusal(tmp_path / "fifo")
+    assert "symbolic links" in refusal(tmp_path / "loop")
+    assert "No such file" in refusal(tmp_path / "absent")
+    assert "empty" in refusal(write(tmp_path / "a.so", b""))
+    assert "web page" in refusal(write(tmp_path / "a.whl", b"<!DOCTYPE html>"))
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_mutated_wheels_never_crash(tmp_path, method):
+    whole = wheel(tmp_path / "a.whl", SAMPLES, method).read_bytes()
+    chance = random.Random(method)
+    for _ in range(40):
+        mutant = bytearray(whole)
+        mutant[chance.randrange(len(whole))] = chance.choice([0, 1, 93, 95, 99, 255])
+        assert whichgpu("inspect", write(tmp_path / "a.whl", mutant)).status in (0, 2)
+
+
+def test_fuzzed_parsers_answer_or_refuse(tmp_path):
+    seeds = {
+        **SAMPLES,
+        "ptx": PTX,
+        "coff": SAMPLES["pe"][68:84] + bytes(4) + SAMPLES["pe"][328:],
+        "cubin": elf(machine=190, abi=8, flags=90 << 8),
+        "metadata": b"Name: a\nVersion: 1\nRequires-Dist: b>=1; extra == 'c'\n",
+    }
+    files = [write(tmp_path / name, content) for name, content in seeds.items()]
+    files.append(wheel(tmp_path / "a.whl", SAMPLES, zipfile.ZIP_STORED))
+    result = run([BUILD / "tests" / "fuzz_binaries", 2000, *files])
+    assert result.status == 0, result.err
+    assert all(int(count) > 1000 for count in result.out.split())

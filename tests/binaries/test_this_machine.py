@@ -1,0 +1,130 @@
+"""Libraries and packages, through the real loader and a fake driver with one GPU of 9.0."""
+
+import pytest
+
+from support.binaries import container, elf, install, write
+from support.cards import gpu
+from support.machine import Machine
+
+FITS = container("sm_90")
+
+
+@pytest.fixture
+def check(tmp_path, site):
+    machine = Machine(tmp_path / "machine", [gpu("h100", 1)])
+
+    def check_target(target, library_path="", **variables):
+        variables["LD_LIBRARY_PATH"] = f"{machine.environment()['LD_LIBRARY_PATH']}:{library_path}"
+        python = site.parents[2] / "bin" / "python"
+        result = machine.run("check", target, "--python", python, "--json", **variables)
+        (verdict,) = result.json["verdicts"]
+        return verdict["verdict"], {one["code"]: str(one) for one in verdict["findings"][::-1]}
+
+    return check_target
+
+
+def test_the_jit_variables(check, link, tmp_path):
+    cubin, ptx = link(tmp_path / "a.so", FITS), link(tmp_path / "b.so", container("compute_75"))
+    assert check(cubin, CUDA_FORCE_PTX_JIT="1")[0] == "incompatible"
+    assert check(cubin, CUDA_FORCE_PTX_JIT="0", CUDA_FORCE_JIT="1")[0] == "compatible"
+    assert check(ptx, CUDA_DISABLE_PTX_JIT="1")[0] == "incompatible"
+    assert "jit-only" in check(ptx)[1]
+
+
+def test_a_program_is_judged_by_its_library_and_never_run(check, link, tmp_path):
+    library = link(tmp_path / "lib" / "libkernels.so", container("sm_80"))
+    source = f'#include <stdio.h>\nint main() {{ fopen("{tmp_path}/ran", "w"); }}'
+    flags = ["-Wl,-rpath,$ORIGIN/../lib"]
+    link(tmp_path / "bin" / "app", needs=[library], source=source, flags=flags)
+    verdict, findings = check("app", PATH=tmp_path / "bin")
+    assert (verdict, "libkernels.so" in findings["no-device-code"]) == ("incompatible", True)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_audit_library_is_never_loaded(check, link, tmp_path):
+    source = (
+        f'#include <stdio.h>\nint la_version(int v) {{ fopen("{tmp_path}/ran", "w"); return v; }}'
+    )
+    audit = link(tmp_path / "audit.so", source=source)
+    library = link(tmp_path / "a.so", FITS, flags=["-shared", f"-Wl,--audit,{audit}"])
+    assert check(library)[0] == "unknown"
+    assert not (tmp_path / "ran").exists()
+
+
+def test_ort_wrong_cuda_major(check, link, site, tmp_path):
+    needs = [link(tmp_path / name) for name in ("libcublasLt.so.11", "libcudnn.so.7")]
+    provider = link(tmp_path / "provider.so", FITS, needs).read_bytes()
+    install(site, "onnxruntime-gpu", {"onnxruntime/capi/provider.so": provider})
+    verdict, findings = check("ONNXRuntime_GPU")
+    assert verdict == "incompatible"
+    assert "libcublasLt.so.11, libcudnn.so.7" in findings["library-missing"]
+
+
+def test_a_missing_optional_back_end_is_only_a_warning(check, link, site, tmp_path):
+    extra = link(tmp_path / "trt.so", FITS, [link(tmp_path / "libnvinfer.so.1")])
+    main = link(tmp_path / "main.so", FITS * 9)
+    install(site, "p", {"p/main.so": main.read_bytes(), "p/trt.so": extra.read_bytes()})
+    verdict, findings = check("p")
+    assert (verdict, "libnvinfer.so.1" in findings["library-missing"]) == ("compatible", True)
+
+
+def test_ort_wheel_libs_off_path(check, link, site, tmp_path):
+    cudnn = link(site / "nvidia/cudnn/lib/libcudnn.so.7")
+    provider = link(tmp_path / "provider.so", FITS, [cudnn])
+    install(site, "p", {"p/provider.so": provider.read_bytes()})
+    for target, expected in (("p", "compatible"), (provider, "incompatible")):
+        verdict, findings = check(target)
+        assert (verdict, "off the loader's path" in findings["library-missing"]) == (expected, True)
+
+
+def test_toolkit_shadows_wheel_library(check, link, site, tmp_path):
+    newer = link(site / "nvidia/nvjitlink/lib/libnvJitLink.so.12", source="void add_12_4() {}")
+    link(tmp_path / "toolkit/libnvJitLink.so.12", source="char padding[9000] = {1};")
+    flags = ["-shared", f"-Wl,--enable-new-dtags,-rpath,{newer.parent}"]
+    source = "void add_12_4(); void f() { add_12_4(); }"
+    sparse = link(site / "nvidia/cusparse/lib/libcusparse.so.12", FITS, [newer], source, flags)
+    assert check(sparse) == ("compatible", {})
+    verdict, findings = check(sparse, tmp_path / "toolkit")
+    assert (verdict, "add_12_4" in findings["conflicting-packages"]) == ("incompatible", True)
+
+
+@pytest.mark.parametrize("last", ["onnxruntime", "onnxruntime-gpu"])
+@pytest.mark.parametrize("asked", ["onnxruntime", "onnxruntime-gpu"])
+def test_ort_two_wheels(check, site, last, asked):
+    state = "onnxruntime/capi/state.so"
+    builds = {
+        "onnxruntime": {state: elf()},
+        "onnxruntime-gpu": {state: elf() + b"gpu", "onnxruntime/capi/cuda.so": elf(FITS)},
+    }
+    for name in sorted(builds, key=lambda name: name == last):
+        install(site, name, builds[name])
+    verdict, findings = check(asked)
+    assert verdict == ("incompatible" if last == "onnxruntime" else "compatible")
+    assert "pip uninstall onnxruntime onnxruntime-gpu" in findings["conflicting-packages"]
+
+
+@pytest.mark.parametrize("version", ["2.9.0+cpu", "2.9.0"])
+def test_cpu_only_wheel(check, site, version):
+    library = elf(sections={".rodata": b"libcuda.so.1"})
+    install(site, "torch", {"torch/lib/libtorch_cpu.so": library}, version)
+    verdict, findings = check("torch")
+    assert (verdict, list(findings)) == ("incompatible", ["cpu-only-build"])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"jit/__init__.py": b""},
+        {"jit/a.so": elf(sections={".rodata": b"\0libcuda.so.1\0"})},
+        {"jit/a.so": elf(), "jit/kernel.cu": b""},
+    ],
+    ids=["pure-python", "loads-the-driver", "ships-source"],
+)
+def test_a_package_that_compiles_at_run_time_is_unknown(check, site, files):
+    install(site, "jit", files)
+    assert check("jit")[0] == "unknown"
+
+
+def test_a_script_is_unknown(check, tmp_path):
+    write(tmp_path / "bin" / "tool", b"#!/bin/sh\n").chmod(0o755)
+    assert check("tool", PATH=tmp_path / "bin")[0] == "unknown"

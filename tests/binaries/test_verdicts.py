@@ -1,0 +1,126 @@
+"""The gate's rules for GPU code, on constructed files."""
+
+import pytest
+
+from support.binaries import container, elf, wheel, write
+from support.command import whichgpu
+
+REGISTERED = {".nvFatBinSegment": bytes(24)}
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def judge_content(content, gpu, driver="580.65"):
+        path = write(tmp_path / "lib.so", content)
+        found = whichgpu("check", path, "--gpu", gpu, "--driver", driver, "--json").json
+        (verdict,) = found["verdicts"]
+        return verdict["verdict"], {one["code"]: one for one in verdict["findings"]}
+
+    return judge_content
+
+
+@pytest.mark.parametrize(
+    ("targets", "runs", "fails"),
+    [
+        ("sm_86", "8.6 8.9", "8.0 9.0"),
+        ("sm_60", "6.1", "7.0"),
+        ("sm_87", "8.7", "8.9"),
+        ("sm_100a", "10.0", "10.3"),
+        ("sm_100f", "10.0 10.3", "12.0"),
+        ("sm_101", "11.0", "10.3"),
+        ("compute_100f", "10.3", "12.0"),
+        ("compute_80", "8.0 12.0", "7.5"),
+    ],
+)
+def test_which_image_runs(judge, targets, runs, fails):
+    for gpus, expected in ((runs, "compatible"), (fails, "incompatible")):
+        for gpu in gpus.split():
+            assert judge(elf(container(targets)), gpu)[0] == expected, gpu
+
+
+@pytest.mark.parametrize(
+    ("build", "gpu", "expected"),
+    [
+        ({"sm_75 sm_80 sm_90": 10, "sm_80 sm_90": 3}, "7.5", "partial"),
+        ({"sm_80 sm_90": 3, "sm_90a": 500}, "8.0", "compatible"),
+        ({"sm_75 sm_80 sm_90 sm_100": 9, "sm_90a sm_100": 90, "sm_75": 9}, "8.9", "compatible"),
+        ({"sm_80 sm_90": 100, "sm_70": 2}, "7.0", "incompatible"),
+        ({"sm_80 sm_90": 1, "sm_80": 1}, "9.0", "partial"),
+        ({"sm_80 compute_80": 5, "sm_80": 2}, "9.0", "partial"),
+        ({"sm_80 tile_90": 1}, "9.0", "unknown"),
+        ({"sm_80": 1}, "8.7", "unknown"),
+    ],
+)
+def test_coverage(judge, build, gpu, expected):
+    code = b"".join(container(targets) * count for targets, count in build.items())
+    assert judge(elf(code), gpu)[0] == expected
+
+
+def test_a_link_stub_neither_serves_nor_lacks(judge):
+    code = container("sm_75", size=1472, abi=8) + container("sm_80 compute_80", size=3000)
+    assert judge(elf(code, sections=REGISTERED), "7.5")[0] == "incompatible"
+    verdict, findings = judge(elf(code, sections=REGISTERED), "9.0")
+    assert (verdict, list(findings)) == ("compatible", ["jit-only"])
+
+
+@pytest.mark.parametrize(
+    ("targets", "gpu", "summary", "fix"),
+    [
+        ("sm_50 sm_90", "12.0", "too new", "CUDA 12.8 or later"),
+        ("sm_70 sm_120 compute_120", "6.1", "too old", "CUDA 12 or older"),
+        ("sm_80 sm_90a compute_90a", "12.0", "too new", "sm_120"),
+    ],
+    ids=["gpu-too-new-for-wheel", "gpu-too-old-for-wheel", "arch-specific-ptx"],
+)
+def test_no_kernel_image_has_two_fixes(judge, targets, gpu, summary, fix):
+    verdict, findings = judge(elf(container(targets)), gpu)
+    assert verdict == "incompatible"
+    assert summary in findings["no-device-code"]["summary"]
+    assert fix in findings["no-device-code"]["fix"]
+
+
+@pytest.mark.parametrize(("native", "expected"), [(100, "compatible"), (4, "partial")])
+def test_a_little_ptx_that_is_too_new(judge, native, expected):
+    code = container("sm_90") * native + container("compute_80", ptx=(9, 2))
+    verdict, findings = judge(elf(code), "9.0")
+    assert (verdict, "ptx-too-new" in findings) == (expected, True)
+
+
+def test_ptx_newer_than_driver(judge):
+    build = elf(container("sm_80 compute_80", ptx=(8, 4)), ["libcudart.so.12"])
+    verdict, findings = judge(build, "9.0", "525.105.17")
+    assert (verdict, list(findings)) == ("incompatible", ["ptx-too-new"])
+    assert judge(build, "8.0", "525.105.17")[0] == "compatible"
+    assert judge(build, "9.0", "550.54")[0] == "compatible"
+
+
+@pytest.mark.parametrize(
+    ("build", "old", "new"),
+    [
+        (elf(container("sm_90"), ["libcudart.so.13"]), "570.26", "580.65"),
+        (elf(container("sm_90", abi=8), sections=REGISTERED), "575.57", "580.65"),
+        (elf(container("sm_90", zstd=True)), "545.23", "550.54"),
+    ],
+    ids=["shared-runtime", "static-runtime", "zstd"],
+)
+def test_driver_too_old(judge, build, old, new):
+    verdict, findings = judge(build, "9.0", old)
+    assert (verdict, list(findings)) == ("incompatible", ["driver-too-old"])
+    assert judge(build, "9.0", new)[0] == "compatible"
+
+
+def test_a_release_gate_judges_every_extension(tmp_path):
+    main = elf(container("sm_75 sm_80 sm_120") * 9)
+    good = wheel(tmp_path / "a.whl", {"a/a.so": main, "a/hopper.so": elf(container("sm_90a") * 50)})
+    gappy = wheel(tmp_path / "b.whl", {"b/b.so": main, "b/ext.so": elf(container("sm_80"))})
+    old = wheel(
+        tmp_path / "c.whl",
+        {"c/c.so": elf(container("sm_75 sm_80")), "c.libs/libcublas.so.12": main},
+    )
+    result = whichgpu("check", good, gappy, old, "--gpu", "8.9,12.0", "--driver", "570.26")
+    assert [line.split()[-2:] for line in result.out.splitlines()[1:4]] == [
+        ["compatible", "compatible"],
+        ["compatible", "partial"],
+        ["compatible", "incompatible"],
+    ]
+    assert (result.status, "ext.so" in result.out) == (1, True)
