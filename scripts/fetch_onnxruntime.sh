@@ -34,5 +34,6 @@ fetch onnxruntime-newest --no-deps onnxruntime==1.32.0
 if [ "$(uname -m)" = x86_64 ]; then
   fetch onnxruntime-gpu --no-deps onnxruntime-gpu==1.32.0
   fetch tensorrt-rtx onnxruntime-ep-nv-tensorrt-rtx==0.5.0
+  fetch onnxruntime-windows --no-deps --platform win_amd64 --python-version 3.12 onnxruntime==1.24.2
   fetch webgpu --no-deps onnxruntime-ep-webgpu==0.4.0
 fi

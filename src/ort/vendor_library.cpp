@@ -49,9 +49,8 @@ VendorLibrary::VendorLibrary(std::filesystem::path file)
          "Install the provider, or correct the path." + package_hint(file_));
   } else if (!library_) {
     fail("cannot be loaded", library_.error(),
-         formatted("Install the libraries that it needs, or add their folder to {}; "
-                   "`whichgpu check {}` names them all.",
-                   os::is_windows ? "PATH" : "LD_LIBRARY_PATH", shell_quoted(path_text(file_))));
+         formatted("Install the libraries that it needs, or add their folder to {}.",
+                   os::is_windows ? "PATH" : "LD_LIBRARY_PATH"));
   } else if (library_.function<void()>("whichgpu_ort_wrapper") != nullptr) {
     throw Error(ErrorKind::invalid_argument,
                 formatted("{} is whichgpu's own wrapper; name the vendor's library instead",

@@ -1,4 +1,4 @@
-if(NOT TARGET whichgpu_ort OR WIN32)
+if(NOT TARGET whichgpu_ort OR MSVC)
   return()
 endif()
 
@@ -17,7 +17,11 @@ target_link_libraries(ort_host PRIVATE
   whichgpu::ort whichgpu_onnxruntime_headers nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
 set(onnxruntime ${PROJECT_SOURCE_DIR}/build/deps/onnxruntime-oldest/onnxruntime/capi/libonnxruntime.so)
-if(EXISTS ${onnxruntime})
+if(WIN32)
+  foreach(target ort_test_provider ort_test_bridge ort_host)
+    whichgpu_static_runtime(${target})
+  endforeach()
+elseif(EXISTS ${onnxruntime})
   add_executable(ort_example_c ${PROJECT_SOURCE_DIR}/examples/ort/explain.c)
   add_executable(ort_example_cpp ${PROJECT_SOURCE_DIR}/examples/ort/best_gpu.cpp)
   set_target_properties(ort_example_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

@@ -61,6 +61,13 @@ def python_environment(*packages):
     }
 
 
+def write_models(folder):
+    names = ["abs", "neg", "custom"]
+    result = run([sys.executable, HERE / "models.py", folder, *names], python_environment("onnx"))
+    assert result.status == 0, result.err
+    return {name: folder / f"{name}.onnx" for name in names}
+
+
 @dataclass
 class Application:
     language: str

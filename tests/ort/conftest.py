@@ -1,15 +1,16 @@
-import sys
+import os
 
 import pytest
 
-from ort.application import HERE, PLUGIN, Application, python_environment
-from support.command import run
+from ort.application import PLUGIN, Application, write_models
 
 
 @pytest.fixture(autouse=True)
 def plugin_is_built():
     if not PLUGIN.exists():
         pytest.skip("the plugin was not built: ONNX Runtime's headers were not found")
+    if os.environ.get("WHICHGPU_SANITIZED"):
+        pytest.skip("ONNX Runtime's releases are not built with sanitizers")
 
 
 def application_of(parameter):
@@ -41,8 +42,4 @@ def newest_app():
 
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("models")
-    names = ["abs", "neg", "custom"]
-    result = run([sys.executable, HERE / "models.py", folder, *names], python_environment("onnx"))
-    assert result.status == 0, result.err
-    return {name: folder / f"{name}.onnx" for name in names}
+    return write_models(tmp_path_factory.mktemp("models"))

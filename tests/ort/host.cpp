@@ -1,15 +1,16 @@
 // An application of ONNX Runtime: `ort_host LIBONNXRUNTIME STEPS`. STEPS is a JSON list of
 // [action, arguments...], and it prints the list of their results. host.py does the same in Python.
 #define ORT_API_MANUAL_INIT
-#include <dlfcn.h>
 #include <nlohmann/json.hpp>
 #include <onnxruntime_cxx_api.h>
 
 #include <array>
+#include <filesystem>
 #include <iostream>
 #include <string>
 #include <vector>
 
+#include "provider/load.hpp"
 #include "whichgpu/ort.h"
 
 namespace {
@@ -41,7 +42,7 @@ class Host {
       return provider;
     }
     if (action == "register_file") {
-      env_.RegisterExecutionProviderLibrary(first, step[2]);
+      env_.RegisterExecutionProviderLibrary(first, std::filesystem::path(text_or_null(step[2])));
       return nullptr;
     }
     if (action == "unregister") {
@@ -124,8 +125,8 @@ class Host {
         message(api.GetModelCompatibilityForEpDevices(&device, 1, "x", &compatibility))};
   }
 
-  json run(const char* model, const Ort::SessionOptions& options) {
-    Ort::Session session(env_, model, options);
+  json run(const std::filesystem::path& model, const Ort::SessionOptions& options) {
+    Ort::Session session(env_, model.c_str(), options);
     std::array<float, 17> x{};
     x.fill(-0.5F);
     const std::int64_t length = x.size();
@@ -144,12 +145,10 @@ class Host {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-exception-escape): a test's own mistake should abort.
-int main(int /*count*/, char** arguments) {
-  void* library = ::dlopen(arguments[1], RTLD_NOW);
-  if (library == nullptr) throw std::runtime_error(::dlerror());
-  const OrtApiBase* base =
-      reinterpret_cast<decltype(&OrtGetApiBase)>(::dlsym(library, "OrtGetApiBase"))();
+int main(int /*count*/, char** arguments) try {
+  auto* get_base = load_function<const OrtApiBase*()>(arguments[1], "OrtGetApiBase");
+  if (get_base == nullptr) throw std::runtime_error("ONNX Runtime does not load");
+  const OrtApiBase* base = get_base();
   Ort::InitApi(base->GetApi(24));
 
   Host host(base);
@@ -162,4 +161,7 @@ int main(int /*count*/, char** arguments) {
     }
   }
   std::cout << results << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

@@ -4,11 +4,12 @@
 // ordinal that it was bound to, and the 16 bytes of the UUID that CUDA gives for that ordinal.
 #pragma once
 
-#include <dlfcn.h>
 #include <onnxruntime_c_api.h>
 
 #include <stdexcept>
 #include <string>
+
+#include "load.hpp"
 
 namespace test_provider {
 
@@ -22,9 +23,12 @@ inline void check(OrtStatus* status) {
 /// Calls the CUDA driver, and says whether that succeeded.
 template <typename... Arguments>
 bool cuda(const char* function, Arguments... arguments) {
-  static void* const library = ::dlopen("libcuda.so.1", RTLD_NOW);
-  void* symbol = library != nullptr ? ::dlsym(library, function) : nullptr;
-  return symbol != nullptr && reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...) == 0;
+#ifdef _WIN32
+  auto* call = load_function<int(Arguments...)>("nvcuda.dll", function);
+#else
+  auto* call = load_function<int(Arguments...)>("libcuda.so.1", function);
+#endif
+  return call != nullptr && call(arguments...) == 0;
 }
 
 inline int cuda_device(int ordinal) {
