@@ -39,6 +39,7 @@ class ContainerCensus {
     std::uint64_t flags;
     std::uint16_t major;
     std::uint16_t minor;
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison.
     friend auto operator<=>(const Entry&, const Entry&) = default;
   };
   struct Container {

@@ -63,6 +63,15 @@ void weigh_failures(std::vector<JudgedFile>& files) {
     if (decides(file) && !file.fails()) working = std::max(working, file.containers);
   }
   for (JudgedFile& file : files) {
+    // Vendors leave a few kernels as PTX, which a user of their libraries can do nothing about.
+    if (!decides(file)) {
+      std::erase_if(file.judgement.findings, [](const Finding& one) {
+        return one.code == "jit-only" && one.severity == Severity::note;
+      });
+      for (Finding& one : file.judgement.findings) {
+        if (one.code == "jit-only") one.severity = Severity::note;
+      }
+    }
     // A target with no code of its own still runs its own CUDA runtime.
     if (!file.fails() || (!has_own_code && !file.code->dependency)) continue;
     const bool spare = working != 0 && is_specialised_file(*file.code);

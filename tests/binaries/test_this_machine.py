@@ -41,6 +41,12 @@ def test_a_program_is_judged_by_its_library_and_never_run(check, link, tmp_path)
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_librarys_jit_is_only_a_note_beside_the_targets_own_code(check, link, tmp_path):
+    library = link(tmp_path / "libptx.so", container("compute_75"))
+    verdict, findings = check(link(tmp_path / "a.so", FITS, [library]), tmp_path)
+    assert (verdict, "'note'" in findings["jit-only"]) == ("compatible", True)
+
+
 def test_an_audit_library_is_never_loaded(check, link, tmp_path):
     source = (
         f'#include <stdio.h>\nint la_version(int v) {{ fopen("{tmp_path}/ran", "w"); return v; }}'

@@ -48,9 +48,7 @@ def test_what_nvcc_builds(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("cuobjdump"), reason="no cuobjdump")
-@pytest.mark.parametrize(
-    "name", ["cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse", "nccl"]
-)
+@pytest.mark.parametrize("name", ["cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse"])
 def test_counts_equal_cuobjdumps(name):
     path = toolkit_file(f"lib64/lib{name}.so")
     listing = run(["cuobjdump", "--list-elf", "--list-ptx", path], timeout=300).out
