@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -32,7 +33,7 @@ def run(scratch: Path) -> Iterator[Figure]:
     template = scratch / "template.json"
     subprocess.run(
         [sys.executable, "-m", "support.servers", "large", template],
-        cwd=REPOSITORY / "tests",
+        env={**os.environ, "PYTHONPATH": str(REPOSITORY / "tests")},
         check=True,
     )
     small, large = scratch / "small", scratch / "large"

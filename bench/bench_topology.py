@@ -18,7 +18,7 @@ def pick_among_64(scratch: Path) -> Figure:
     snapshot = scratch / "islands.json"
     subprocess.run(
         [sys.executable, "-m", "support.servers", "islands", snapshot],
-        cwd=REPOSITORY / "tests",
+        env={**os.environ, "PYTHONPATH": str(REPOSITORY / "tests")},
         check=True,
     )
     many, one = medians([[WHICHGPU, "pick", "--from", snapshot, "-n", n] for n in ("32", "1")])

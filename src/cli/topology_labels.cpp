@@ -61,7 +61,10 @@ std::vector<LabelledGpu> labelled_gpus(const Topology& topology) {
 
 std::string fast_link_text(const Topology& topology, const Attachment& a, const Attachment& b) {
   if (!a.pci_address || !b.pci_address) return "";
-  const Path* path = find_path(topology, *a.pci_address, *b.pci_address);
+  return fast_link_text(find_path(topology, *a.pci_address, *b.pci_address));
+}
+
+std::string fast_link_text(const Path* path) {
   if (path == nullptr) return "";
   if (path->nvlinks > 0) return formatted("NV{}", *path->nvlinks);
   return path->xgmi == true ? "XGMI" : "";

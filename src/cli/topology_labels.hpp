@@ -19,6 +19,7 @@ struct LabelledGpu {
 std::vector<LabelledGpu> labelled_gpus(const Topology& topology);
 
 /// `NV12` or `XGMI`; empty if only PCIe joins the two.
+std::string fast_link_text(const Path* path);
 std::string fast_link_text(const Topology& topology, const Attachment& a, const Attachment& b);
 
 /// `Gen5 x16`, or `Gen1 x8 (max Gen5 x16)`. Yellow if the link is narrow.

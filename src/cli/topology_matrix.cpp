@@ -52,13 +52,12 @@ class MatrixCells {
  private:
   [[nodiscard]] Cell cell(const Attachment& a, const Attachment& b) const {
     if (&a == &b) return {"X", Style::dim};
-    if (std::string fast = fast_link_text(topology_, a, b); !fast.empty()) {
-      return {std::move(fast), Style::green};
-    }
     if (!a.pci_address || !b.pci_address) return {"?"};
     // One PCI function can hold several RDMA devices.
     if (a.pci_address == b.pci_address) return {std::string(to_string(PathType::pix))};
     const Path* path = find_path(topology_, *a.pci_address, *b.pci_address);
+    if (std::string fast = fast_link_text(path); !fast.empty())
+      return {std::move(fast), Style::green};
     const auto type = path != nullptr ? path->type : std::nullopt;
     if (!type) return {"?"};
     return {std::string(to_string(*type)), type <= PathType::pxb ? Style::green : Style::plain};
