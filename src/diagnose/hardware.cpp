@@ -88,7 +88,8 @@ std::string inventory(const Machine& machine) {
 void examine_hardware(Examination& exam) {
   const Snapshot& snapshot = exam.snapshot;
   if (exam.machine.devices.empty() && !exam.cuda_in_play()) {
-    if (exam.on_windows() && snapshot.depth == Depth::files) {
+    // Windows always has its software adapter, so a list without even that was never made.
+    if (exam.on_windows() && exam.machine.ignored.empty()) {
       exam.diagnosis.conclusive = false;
       return;
     }

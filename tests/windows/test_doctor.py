@@ -74,6 +74,14 @@ def test_no_gpu_is_claimed_only_if_windows_was_asked(windows):
     windows.add_basic_render_driver()
     status, (finding,) = diagnosis(windows)
     assert (status, finding["code"]) == (1, "no-gpu")
+    windows.remove("gdi32.dll", "dxgi.dll")
+    assert diagnosis(windows) == (3, [])
+
+
+def test_run_plans_a_job_but_refuses_to_start_it(laptop):
+    assert laptop.gpus[0].uuid in laptop.run("run", "--dry-run", "--", "cmd").out
+    result = laptop.run("run", "--", "cmd", "/c", "echo started")
+    assert (result.status, result.out) == (125, "") and "on Linux only" in result.err
 
 
 def test_the_geforce_is_picked_and_named_for_powershell(laptop):

@@ -28,7 +28,7 @@ std::span<const DriverSource> driver_sources() {
       {"dxgi", Depth::management, ask_dxgi},
       {"d3dkmt", Depth::management, ask_d3dkmt},
       {"plug-and-play", Depth::management, ask_plug_and_play},
-      {"vulkan", Depth::runtime, ask_vulkan, nullptr, Depth::runtime, vulkan_patience},
+      {"vulkan", Depth::runtime, ask_vulkan, nullptr, Depth::runtime, vulkan_patience, true},
   });
   return sources;
 }
