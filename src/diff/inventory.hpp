@@ -23,6 +23,7 @@ struct Traits {
   /// the next.
   std::uint64_t gibibytes = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison.
   friend auto operator<=>(const Traits&, const Traits&) = default;
 };
 
