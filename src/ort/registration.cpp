@@ -93,8 +93,9 @@ void check_name_is_free(const std::string& name) {
 }
 
 Requirements requirements_of(const Request& request) {
-  if (!request.profile.empty()) return resolve_target(request.profile);
-  return {.target = "any CUDA GPU"};
+  if (request.profile.empty()) return {.target = "any CUDA GPU"};
+  // Loading the library is the test of what it links, which this process may have preloaded.
+  return resolve_target(request.profile, {.follow_libraries = false});
 }
 
 std::string provider_name(const Request& request, const OrtEpFactory* vendor) {

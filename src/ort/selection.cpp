@@ -1,8 +1,8 @@
 #include "ort/selection.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
-#include <set>
 #include <span>
 #include <string_view>
 #include <tuple>
@@ -34,15 +34,16 @@ struct DelegateState {
   const OrtApiBase* base;
   Policy policy;
   bool allow_cpu;
-  friend auto operator<=>(const DelegateState&, const DelegateState&) = default;
+  friend bool operator==(const DelegateState&, const DelegateState&) = default;
 };
 
 /// ONNX Runtime never says when it is done with a delegate's state, so each of the few is kept.
 const DelegateState& lasting(const DelegateState& state) {
   static std::mutex mutex;
-  static auto& states = *new std::set<DelegateState>;
+  static auto& states = *new std::deque<DelegateState>;
   const std::scoped_lock lock(mutex);
-  return *states.insert(state).first;
+  const auto found = std::ranges::find(states, state);
+  return found != states.end() ? *found : states.emplace_back(state);
 }
 
 std::vector<const OrtEpDevice*> select_devices(const DelegateState& state,

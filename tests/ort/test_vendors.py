@@ -95,6 +95,20 @@ def test_cuda_provider(machine, toolkit, models, language):
     check_provider(app, machine, toolkit, models, registration, CUDA)
 
 
+def test_cuda_provider_is_judged_by_its_own_code(machine, toolkit):
+    library = library_of("onnxruntime-gpu", "onnxruntime/capi/libonnxruntime_providers_cuda.so")
+    machine.gpus[2].capability = (6, 1)  # The profile leaves this open; a CUDA 13 build does not.
+    _, devices, answers = Application("cpp", "onnxruntime-gpu")(
+        machine,
+        *(register(library, library, "cuda"), ["devices", CUDA], ["reasons", CUDA]),
+        LD_LIBRARY_PATH=f"{machine.libraries}:{toolkit}",
+        sysfs=True,
+    )
+    assert uuids(devices) == [machine.gpus[1].uuid, machine.gpus[0].uuid]
+    assert answer_for(answers, "0000:b3:00.0")["reasons_bitmask"] == DEVICE
+    assert "no-device-code" in answer_for(answers, "0000:b3:00.0")["notes"]
+
+
 def test_webgpu_is_given_the_gpu_and_not_wsl2s_adapters(tmp_path):
     machine = Machine(tmp_path, [gpu("rtx5070", 0x0B)], driver="591.59", wsl=True)
     machine.wsl_adapters(3)

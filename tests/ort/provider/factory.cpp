@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -108,7 +109,7 @@ OrtStatus* create_session(OrtEpFactory* self, const OrtHardwareDevice* const* /*
   int ordinal = -1;
   for (std::size_t i = 0; i < count; ++i) {
     if (keys[i] == prefix + "device_id") {
-      ordinal = std::stoi(values[i]);
+      ordinal = static_cast<int>(std::strtol(values[i], nullptr, 10));
     } else if (std::string_view(keys[i]).starts_with(prefix)) {
       unknown = std::string("unknown option ") + keys[i];
     }
@@ -125,14 +126,14 @@ struct Allocator : OrtAllocator {
 
 OrtStatus* create_allocator(OrtEpFactory* /*self*/, const OrtMemoryInfo* memory,
                             const OrtKeyValuePairs* /*options*/, OrtAllocator** out) noexcept {
-  auto* allocator = new Allocator{{}, memory};
+  auto allocator = std::make_unique<Allocator>(Allocator{{}, memory});
   allocator->version = 1;
   allocator->Alloc = [](auto*, std::size_t size) { return std::malloc(size); };
   allocator->Free = [](auto*, void* block) { std::free(block); };
   allocator->Info = [](const OrtAllocator* self) {
     return static_cast<const Allocator*>(self)->memory;
   };
-  *out = allocator;
+  *out = allocator.release();
   return nullptr;
 }
 

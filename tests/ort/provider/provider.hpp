@@ -6,7 +6,8 @@
 
 #include <onnxruntime_c_api.h>
 
-#include <stdexcept>
+#include <cstdio>
+#include <cstdlib>
 #include <string>
 
 #include "load.hpp"
@@ -17,7 +18,9 @@ inline const OrtApi* api = nullptr;
 inline const OrtEpApi* ep_api = nullptr;
 
 inline void check(OrtStatus* status) {
-  if (status != nullptr) throw std::runtime_error(api->GetErrorMessage(status));
+  if (status == nullptr) return;
+  std::fputs(api->GetErrorMessage(status), stderr);
+  std::abort();
 }
 
 /// Calls the CUDA driver, and says whether that succeeded.
