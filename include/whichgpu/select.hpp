@@ -25,6 +25,10 @@ struct SelectOptions {
   std::optional<int> count = 1;              ///< Every eligible device when empty.
   std::uint64_t min_memory_bytes = 0;
   Policy policy = Policy::performance;
+  /// Several processes will each take some of the devices. With no `count`, those that one process
+  /// could not use together, such as MIG instances of one GPU, are then all chosen. And a GPU in
+  /// exclusive mode keeps its rank when it is taken, so that the processes agree.
+  bool for_several_processes = false;
 };
 
 struct PassedOver {

@@ -4,8 +4,8 @@
 
 namespace whichgpu {
 
-/// Takes the user's name out of the paths in `text`: the home folder becomes `~`, and any other
-/// folder with that name becomes `$USER`.
+/// Takes the user's name out of the paths in `text`: the home folder becomes `~`, and the name in
+/// any other folder becomes `$USER`.
 std::string without_user_name(std::string text);
 
 }  // namespace whichgpu

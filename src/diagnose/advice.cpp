@@ -4,6 +4,27 @@
 #include "text/strings.hpp"
 
 namespace whichgpu {
+namespace {
+
+/// One that the loader always searches, so that no setting can take it out of the way.
+bool is_system_folder(std::string_view folder) {
+  if (folder.starts_with("/usr/")) folder.remove_prefix(4);
+  return folder == "/lib" || folder == "/lib64" ||
+         (folder.starts_with("/lib/") && folder.ends_with("-linux-gnu"));
+}
+
+/// A snapshot's paths have `~` and `$USER` for the user's name, which the shell must put back.
+std::string path_word(std::string_view path) {
+  std::string word = path.starts_with("~/") ? "~/" : "";
+  path.remove_prefix(word.size());
+  for (auto user = path.find("$USER"); user != std::string_view::npos; user = path.find("$USER")) {
+    word += shell_quoted(path.substr(0, user)) + "\"$USER\"";
+    path.remove_prefix(user + 5);
+  }
+  return word + shell_quoted(path);
+}
+
+}  // namespace
 
 std::string on_the_host(const Examination& exam, std::string fix) {
   return exam.in_container() ? "On the host, not in this container: " + fix : std::move(fix);
@@ -23,24 +44,27 @@ std::string as_administrator(const Examination& exam, std::string_view command) 
                            : formatted("`sudo {}`", command);
 }
 
-std::string install_driver_fix(const Examination& exam, ModuleFlavour flavour) {
-  const bool open = flavour == ModuleFlavour::open;
+std::string install_driver_fix(const Examination& exam, std::optional<int> last_branch) {
   // A container's distribution says nothing about its host's.
   const std::string names = exam.in_container() ? "" : exam.snapshot.host.distribution.value_or("");
+  const bool ubuntu = contains(names, "ubuntu");
+  if (last_branch) {
+    return formatted(
+        "Install NVIDIA's driver of branch {} with the proprietary kernel modules{}, then reboot.",
+        *last_branch,
+        ubuntu ? formatted(" (`sudo apt install nvidia-driver-{}`)", *last_branch) : "");
+  }
   std::string command;
-  if (contains(names, "ubuntu")) {
-    command =
-        open ? "sudo apt install nvidia-driver-580-open" : "sudo apt install nvidia-driver-580";
+  if (ubuntu) {
+    command = "sudo apt install nvidia-driver-580-open";
   } else if (contains(names, "debian")) {
-    command = open ? "sudo apt install nvidia-open-kernel-dkms nvidia-driver"
-                   : "sudo apt install nvidia-driver";
+    command = "sudo apt install nvidia-open-kernel-dkms nvidia-driver";
   } else if (contains(names, "rhel") || contains(names, "fedora")) {
-    command = open ? "sudo dnf install nvidia-open" : "sudo dnf install cuda-drivers";
-  } else if (contains(names, "arch") && open) {
+    command = "sudo dnf install nvidia-open";
+  } else if (contains(names, "arch")) {
     command = "sudo pacman -S nvidia-open";
   }
-  return formatted("Install NVIDIA's driver with the {} kernel modules{}, then reboot.",
-                   open ? "open" : "proprietary",
+  return formatted("Install NVIDIA's driver with the open kernel modules{}, then reboot.",
                    command.empty() ? "" : formatted(" (`{}`)", command));
 }
 
@@ -59,10 +83,15 @@ std::string attach_gpus_fix(const Examination& exam) {
 
 std::string unload_library_fix(const LibraryFacts& library) {
   const std::string path = library.path.value_or("");
-  std::string folder = path.substr(0, path.rfind('/'));
-  // A snapshot's paths have the user's name taken out, in forms that the shell puts back.
-  const std::string word =
-      folder.starts_with("~/") ? "~/" + shell_quoted(folder.substr(2)) : shell_quoted(folder);
+  const std::string folder = path.substr(0, path.rfind('/'));
+  const std::string word = path_word(folder);
+  if (is_system_folder(folder)) {
+    return formatted(
+        "Remove the package that owns it, which `dpkg -S {0}` or `rpm -qf {0}` names, or the file "
+        "if none "
+        "does; then reinstall the driver's own library.",
+        path_word(path));
+  }
   if (library.on_library_path) {
     return formatted(
         "Take its folder off the library path: `export LD_LIBRARY_PATH=$(echo "

@@ -58,8 +58,7 @@ void examine_container(Examination& exam) {
   const bool no_libcuda = libcuda && libcuda->library.error;
   const bool nvml_loads = nvml && !nvml->library.error;
   const char* control_node = snapshot.is_wsl() ? "/dev/dxg" : "/dev/nvidiactl";
-  const bool no_control_node =
-      snapshot.node_errno(control_node) == ENOENT && snapshot.files.platform.empty();
+  const bool no_control_node = snapshot.node_errno(control_node) == ENOENT && !exam.is_tegra();
   const auto wanted = snapshot.variable("NVIDIA_VISIBLE_DEVICES");
   const bool asked_for_none = (wanted == "none" || wanted == "") && exam.outlook.reachable.empty();
   // An image may bring a stub or a compatibility libcuda, but NVML only ever comes from the host.

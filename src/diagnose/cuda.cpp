@@ -53,6 +53,14 @@ void report_unlisted(Examination& exam, const Device& gpu) {
             on_the_host(exam, "Take it out of NVreg_ExcludedGpus in /etc/modprobe.d, and reboot.")),
         Stops::everything);
   }
+  if (exam.cuda_works() && gpu.availability == Availability::available) {
+    return exam.report(
+        make_finding("device-hidden", Severity::warning,
+                     describe(gpu) + " is left out of CUDA's list, because a MIG instance is in it",
+                     {"NVML lists it, and it is not in MIG mode"},
+                     formatted("Select it by itself: `export CUDA_VISIBLE_DEVICES={}`", gpu.id)),
+        &gpu);
+  }
   if (!exam.cuda_works() || gpu.availability != Availability::unreachable) return;
   exam.lose(
       gpu,
@@ -77,6 +85,9 @@ void examine_cuda(Examination& exam) {
                    "starts, and lists " +
                        counted(static_cast<std::size_t>(*snapshot.runtime.cuda->count), "device"));
     }
+  } else if (const Finding* cause = exam.cuda_failure_cause();
+             cause != nullptr && snapshot.depth == Depth::runtime) {
+    for (const Device* gpu : exam.suspects()) exam.set_aside(*gpu, *cause, Stops::compute);
   } else if (exam.cuda_in_play() && status) {
     std::vector<std::string> evidence = exam.with_return_codes({});
     if (snapshot.management.libcuda && snapshot.management.libcuda->library.path) {

@@ -3,6 +3,7 @@
 #include "diagnose/node_faults.hpp"
 #include "identify/roster.hpp"
 #include "model/vendors.hpp"
+#include "snapshot/nvidia_codes.hpp"
 #include "text/strings.hpp"
 
 namespace whichgpu {
@@ -41,7 +42,31 @@ void examine_gpu_nodes(Examination& exam) {
   }
 }
 
+/// The driver's libraries make its nodes on demand. So where the right library never ran, a missing
+/// node is a symptom.
+bool library_stopped_first(const Snapshot& snapshot) {
+  const auto& libcuda = snapshot.management.libcuda;
+  const int status = snapshot.cuda_init_status().value_or(0);
+  return (libcuda &&
+          (libcuda->library.error || libcuda->version_status == cuda_status::stub_library)) ||
+         status == cuda_status::stub_library || status == cuda_status::driver_mismatch ||
+         status == cuda_status::compat_not_supported;
+}
+
+/// Its other nodes differ from release to release.
+void examine_tegra_node(Examination& exam) {
+  if (!exam.cuda_in_doubt() || exam.snapshot.node("/dev/nvmap") == nullptr) return;
+  if (auto fault = node_fault(exam, "/dev/nvmap", Severity::error, ""))
+    exam.lose_cuda(std::move(*fault), Stops::everything);
+}
+
 void examine_uvm_node(Examination& exam) {
+  // A fault of this node gives 999; these codes have other causes.
+  const int status = exam.snapshot.cuda_init_status().value_or(0);
+  if ((status == cuda_status::no_device && exam.outlook.shows_nothing()) ||
+      status == cuda_status::invalid_device || status == cuda_status::system_not_ready) {
+    return;
+  }
   auto fault =
       node_fault(exam, "/dev/nvidia-uvm", Severity::error, "Run `sudo nvidia-modprobe -u -c 0`.");
   if (!fault) return;
@@ -61,7 +86,8 @@ void examine_uvm_node(Examination& exam) {
 
 void examine_device_nodes(Examination& exam) {
   const Snapshot& snapshot = exam.snapshot;
-  if (!snapshot.files.nodes || !exam.cuda_in_play() || !snapshot.files.platform.empty()) return;
+  if (!snapshot.files.nodes || !exam.cuda_in_play() || library_stopped_first(snapshot)) return;
+  if (exam.is_tegra()) return examine_tegra_node(exam);
   const std::size_t findings_before = exam.diagnosis.findings.size();
   const bool wsl = snapshot.is_wsl();
   const std::string control = wsl ? "/dev/dxg" : "/dev/nvidiactl";

@@ -63,6 +63,25 @@ bool Examination::cuda_in_play() const {
   return nvidia_may_be_unseen(snapshot);
 }
 
+const Finding* Examination::cuda_failure_cause() const {
+  return first_nvidia_error_ && !cuda_works() ? &*first_nvidia_error_ : nullptr;
+}
+
+Severity Examination::unless_others_work(Severity lesser) const {
+  const bool one_should =
+      !snapshot.cuda_init_status() &&
+      std::ranges::any_of(machine.devices, [](const Device& device) {
+        return is_nvidia(device) && device.availability == Availability::available;
+      });
+  return cuda_works() || one_should ? lesser : Severity::error;
+}
+
+bool Examination::is_tegra() const {
+  return std::ranges::any_of(machine.devices, [](const Device& device) {
+    return is_nvidia(device) && has_source(device, "platform");
+  });
+}
+
 bool Examination::in_container() const {
   return snapshot.host.container || snapshot.variable("NVIDIA_VISIBLE_DEVICES");
 }
@@ -95,6 +114,8 @@ void Examination::set_aside(const Device& device, Finding finding, Stops stops) 
 }
 
 void Examination::lose(const Device& device, Finding finding, Stops stops) {
+  if (is_nvidia(device) && finding.severity == Severity::error && !first_nvidia_error_)
+    first_nvidia_error_ = finding;
   set_aside(device, finding, stops);
   const auto same = std::ranges::find_if(diagnosis.findings, [&](const Finding& earlier) {
     return earlier.code == finding.code && earlier.summary == finding.summary &&
@@ -113,6 +134,7 @@ void Examination::lose_cuda(Finding finding, Stops stops) {
   const auto devices = remaining(vendor_nvidia);
   for (const Device* device : devices) set_aside(*device, finding, stops);
   cuda_lost_ = true;
+  if (!first_nvidia_error_) first_nvidia_error_ = finding;
   report(std::move(finding), devices.size() == 1 ? devices.front() : nullptr);
 }
 

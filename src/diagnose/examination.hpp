@@ -37,10 +37,11 @@ class Examination {
   [[nodiscard]] bool cuda_in_play() const;
   /// `cuda_in_play`, and not known to work.
   [[nodiscard]] bool cuda_in_doubt() const { return cuda_in_play() && !cuda_works(); }
+  /// The first error of an NVIDIA device, if CUDA does not work. One bad GPU can stop it for all.
+  [[nodiscard]] const Finding* cuda_failure_cause() const;
   /// For a fault of one GPU: an error, unless CUDA has another to work with.
-  [[nodiscard]] Severity unless_others_work(Severity lesser) const {
-    return cuda_works() ? lesser : Severity::error;
-  }
+  [[nodiscard]] Severity unless_others_work(Severity lesser) const;
+  [[nodiscard]] bool is_tegra() const;
   [[nodiscard]] bool in_container() const;
   [[nodiscard]] bool on_windows() const { return snapshot.host.os == OperatingSystem::windows; }
   /// What `cuInit` and `nvmlInit` returned, where they failed, after `evidence`.
@@ -62,6 +63,7 @@ class Examination {
 
  private:
   bool cuda_lost_ = false;
+  std::optional<Finding> first_nvidia_error_;
 };
 
 /// One rule. Adding one takes a file and a line in rules.cpp.

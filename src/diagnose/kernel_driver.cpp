@@ -1,5 +1,8 @@
+#include <algorithm>
+
 #include "diagnose/advice.hpp"
 #include "identify/roster.hpp"
+#include "model/cuda_releases.hpp"
 #include "model/vendors.hpp"
 #include "snapshot/nvidia_codes.hpp"
 #include "text/strings.hpp"
@@ -14,8 +17,20 @@ constexpr std::uint16_t first_blackwell_id = 0x2900;
 
 bool before_turing(const Device& gpu) { return gpu.product_id && gpu.product_id < first_turing_id; }
 
-ModuleFlavour flavour_for(const Device& gpu) {
-  return before_turing(gpu) ? ModuleFlavour::proprietary : ModuleFlavour::open;
+/// Empty while the GPU is still supported.
+std::optional<int> last_branch_for(const Device& gpu) {
+  if (!before_turing(gpu)) return std::nullopt;
+  return gpu.product_id < first_maxwell_id ? last_kepler_branch : last_pre_turing_branch;
+}
+
+/// An error only if no other GPU gets past this layer.
+Severity severity_of(const Examination& exam, const Device& gpu, Severity lesser) {
+  const bool another_is_driven =
+      std::ranges::any_of(exam.machine.devices, [&](const Device& other) {
+        return &other != &gpu && other.kernel_driver == "nvidia" &&
+               (other.index.nvml || gpu.kernel_driver != "nvidia");
+      });
+  return another_is_driven ? lesser : exam.unless_others_work(lesser);
 }
 
 std::string driver_link(const Device& gpu) {
@@ -40,11 +55,11 @@ void report_other_driver(Examination& exam, const Device& gpu) {
                     "/etc/modprobe.d/nvidia-only.conf`, and rebuild the initramfs (`sudo "
                     "update-initramfs -u` or "
                     "`sudo dracut -f`). " +
-                        install_driver_fix(exam, flavour_for(gpu));
+                        install_driver_fix(exam, last_branch_for(gpu));
   exam.lose(
       gpu,
       make_finding("bound-to-other-driver",
-                   exam.unless_others_work(passthrough ? Severity::note : Severity::warning),
+                   severity_of(exam, gpu, passthrough ? Severity::note : Severity::warning),
                    formatted("{} {} {}, so CUDA cannot use it", describe(gpu),
                              passthrough ? "is reserved for passthrough by" : "is held by", driver),
                    {formatted("{} links to {}", driver_link(gpu), driver)}, on_the_host(exam, fix)),
@@ -55,14 +70,10 @@ void report_other_driver(Examination& exam, const Device& gpu) {
 std::optional<Finding> wrong_module(const Examination& exam, const Device& gpu) {
   const NvidiaModule& loaded = exam.snapshot.files.nvidia;
   if (!gpu.product_id || !loaded.version) return std::nullopt;
-  const int last_branch = gpu.product_id < first_maxwell_id ? 470 : 580;
+  const auto last_branch = last_branch_for(gpu);
   std::string why;
-  std::string fix = install_driver_fix(exam, flavour_for(gpu));
-  if (before_turing(gpu) && loaded.version->major_number() > last_branch) {
-    why = formatted("is too old for this driver; its last is branch {}", last_branch);
-    fix = formatted(
-        "Install NVIDIA's driver of branch {} with the proprietary kernel modules, then reboot.",
-        last_branch);
+  if (last_branch && loaded.version->major_number() > last_branch) {
+    why = formatted("is too old for this driver; its last is branch {}", *last_branch);
   } else if (before_turing(gpu) && loaded.open == true) {
     why = "is older than Turing, which the open kernel modules need";
   } else if (gpu.product_id >= first_blackwell_id && loaded.open == false) {
@@ -71,11 +82,11 @@ std::optional<Finding> wrong_module(const Examination& exam, const Device& gpu) 
     return std::nullopt;
   }
   return make_finding(
-      "wrong-kernel-module", exam.unless_others_work(Severity::warning), describe(gpu) + ' ' + why,
+      "wrong-kernel-module", severity_of(exam, gpu, Severity::warning), describe(gpu) + ' ' + why,
       {formatted("/proc/driver/nvidia/version names the {} module {}",
                  loaded.open == true ? "open" : "proprietary", loaded.version->to_string()),
        formatted("its PCI id is 10de:{:04x}", *gpu.product_id)},
-      on_the_host(exam, fix));
+      on_the_host(exam, install_driver_fix(exam, last_branch)));
 }
 
 Finding module_not_loaded(const Examination& exam, const Device& gpu) {
@@ -111,11 +122,11 @@ Finding module_not_loaded(const Examination& exam, const Device& gpu) {
         "kernel-devel-$(uname -r)`), then run `sudo dkms autoinstall && sudo modprobe nvidia`.";
   } else if (installed.built_for_this_kernel == false) {
     evidence.push_back(formatted("/lib/modules/{} has no nvidia module", kernel));
-    fix = install_driver_fix(exam, flavour_for(gpu));
+    fix = install_driver_fix(exam, last_branch_for(gpu));
   } else {
-    fix += " If it is not found: " + install_driver_fix(exam, flavour_for(gpu));
+    fix += " If it is not found: " + install_driver_fix(exam, last_branch_for(gpu));
   }
-  return make_finding("driver-not-loaded", exam.unless_others_work(Severity::warning), summary,
+  return make_finding("driver-not-loaded", severity_of(exam, gpu, Severity::warning), summary,
                       evidence, on_the_host(exam, fix));
 }
 

@@ -41,8 +41,13 @@ void examine_probes(Examination& exam) {
       for (const Device* gpu : exam.suspects()) {
         exam.set_aside(*gpu, probe_finding(exam, failure, Severity::warning), Stops::compute);
       }
+    } else if (exam.cuda_failure_cause() != nullptr) {
+      continue;  // A driver that is known to be broken may well hang or crash.
     } else if (failure.source == "cuda" && exam.cuda_in_doubt()) {
       exam.lose_cuda(probe_finding(exam, failure, Severity::error));
+    } else if (failure.source == "cuda" && !exam.suspects().empty()) {
+      for (const Device* gpu : exam.suspects())
+        exam.lose(*gpu, probe_finding(exam, failure, Severity::error));
     } else {
       exam.report(probe_finding(exam, failure, Severity::warning));
     }

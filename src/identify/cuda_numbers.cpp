@@ -54,7 +54,7 @@ Availability unlisted_availability(const Device& device, const CudaOutlook& outl
   if (!cuda.complete()) return Availability::unknown;
   // One MIG instance displaces other devices from a process's list, but a UUID still selects them.
   if (outlook.has_mig && passes == true && !cuda.in_caller) return Availability::available;
-  return outlook.mask || cuda.in_caller ? Availability::hidden : Availability::unreachable;
+  return passes != true || cuda.in_caller ? Availability::hidden : Availability::unreachable;
 }
 
 void predict(Device& device, const CudaOutlook& outlook, const Snapshot& snapshot) {

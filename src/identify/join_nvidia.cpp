@@ -90,10 +90,11 @@ Device& resolve_mig(Roster& roster, const CudaDevice& record, Device& found,
   }
   // A driver from before cuDeviceGetUuid_v2 gives the GPU's UUID for its instance.
   if (nvml != nullptr && nvml->instances && nvml->instances->size() == 1) {
+    Device* instance = roster.find("cuda", {nvml->instances->front().uuid});
+    if (instance == nullptr || instance == &found) return found;
     found.matches.pop_back();
-    Device& instance = *roster.find("cuda", {nvml->instances->front().uuid});
-    instance.matches.back() = {"cuda", "only_candidate", "", true};
-    return instance;
+    instance->matches.back() = {"cuda", "only_candidate", "", true};
+    return *instance;
   }
   return found;
 }

@@ -151,7 +151,7 @@ void read(const Json& json, Value& value) {
     read(json, *value);
   } else if constexpr (is_a<Value, std::vector>) {
     expect(json.is_array(), "a list");
-    expect(json.size() <= 8192, "a list of at most 8192 items");
+    expect(json.size() <= 4096, "a list of at most 4096 items");
     value.assign(json.size(), {});
     for (std::size_t i = 0; i < value.size(); ++i)
       read_member(json[i], value[i], std::to_string(i));

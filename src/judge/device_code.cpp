@@ -124,7 +124,7 @@ void report_unknown_driver(const JudgedCase& judged, const std::vector<JudgedFil
   const std::string text =
       formatted("needs a driver for CUDA {} or later{}", needed->to_string(),
                 branch ? formatted(" ({} or newer)", branch->to_string()) : "");
-  findings.push_back(judged.any_driver
+  findings.push_back(judged.hypothetical
                          ? make_finding("driver-needed", Severity::note, text, {}, "")
                          : make_finding("undetermined", Severity::warning,
                                         "the driver's version is unknown, and the build " + text,

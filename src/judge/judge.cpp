@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnose/obstacles.hpp"
+#include "judge/device_code_file.hpp"
 #include "judge/hypothetical.hpp"
 #include "judge/rules.hpp"
 #include "model/finding_codes.hpp"
@@ -13,7 +14,8 @@
 namespace whichgpu {
 namespace {
 
-constexpr std::array cuda_rules{judge_architecture, judge_driver, judge_device_code};
+constexpr std::array cuda_rules{judge_architecture, judge_driver, judge_device_code,
+                                judge_retirement};
 
 std::optional<Finding> wrong_kind_of_device(const Requirements& needs, const Device& device) {
   const auto refusal = [&](std::string_view is, std::string_view wanted) {
@@ -29,6 +31,21 @@ std::optional<Finding> wrong_kind_of_device(const Requirements& needs, const Dev
     return refusal("a MIG instance, which has no graphics API", "Vulkan or Direct3D");
   }
   return std::nullopt;
+}
+
+/// The device with the driver that counts for CUDA programs, which is not always the kernel's.
+Device as_cuda_sees_it(Device device, const Snapshot& snapshot) {
+  const auto& libcuda = snapshot.management.libcuda;
+  if (!is_nvidia(device) || !libcuda || !device.cuda_version) return device;
+  // Forward compatibility: a newer libcuda has been seen to start on an older kernel module.
+  if (snapshot.cuda_init_status() == 0 && device.driver_version == snapshot.files.nvidia.version &&
+      libcuda->library.file_version > device.driver_version) {
+    device.driver_version = libcuda->library.file_version;
+  }
+  // Older Jetsons number their driver as their system's release, such as 35.4.1.
+  if (device.driver_version < Version(100, 0))
+    device.driver_version = first_driver_with(*device.cuda_version);
+  return device;
 }
 
 std::vector<Finding> gather_findings(const JudgedCase& judged, const Obstacle* obstacle) {
@@ -100,9 +117,9 @@ std::vector<Verdict> judge(const Machine& machine, const Requirements& requireme
     Verdict& verdict =
         verdicts.emplace_back(Verdict{requirements.target, device.id, device.pci_address,
                                       device.uuid, device.compute_capability});
-    verdict.findings = gather_findings(
-        {requirements, device, snapshot.host.os, snapshot.environment, hypothetical},
-        obstacle != obstacles.end() ? &obstacle->second : nullptr);
+    verdict.findings = gather_findings({requirements, as_cuda_sees_it(device, snapshot),
+                                        snapshot.host.os, snapshot.environment, hypothetical},
+                                       obstacle != obstacles.end() ? &obstacle->second : nullptr);
     decide(verdict);
   }
   return verdicts;

@@ -1,7 +1,8 @@
-// A profile's two rules: the architecture and the driver.
+// The rules on the architecture and the driver.
 #include <algorithm>
 
 #include "judge/rules.hpp"
+#include "model/cuda_releases.hpp"
 #include "model/finding_codes.hpp"
 #include "text/format.hpp"
 #include "text/strings.hpp"
@@ -32,6 +33,16 @@ Finding unknown_capability(const Device& device) {
       "undetermined", Severity::warning, "the GPU's compute capability is unknown",
       {reason != device.unreadable.end() ? reason->second : "only NVML and CUDA give it"},
       "Ask the driver with `--depth runtime`, or name the GPU with `--gpu`.");
+}
+
+bool is_refused(const std::vector<Finding>& findings) {
+  return std::ranges::count(findings, Severity::error, &Finding::severity) != 0;
+}
+
+/// A bare branch, such as 570, stands for its latest release.
+bool meets(const std::optional<Version>& driver, const Version& minimum) {
+  return driver >= minimum || (driver && !contains(driver->to_string(), ".") &&
+                               driver->major_number() == minimum.major_number());
 }
 
 bool applies_to_system(const DriverRule& rule, OperatingSystem os) {
@@ -79,7 +90,7 @@ void judge_driver(const JudgedCase& judged, std::vector<Finding>& findings) {
   // The gravest unmet rule, and among those the highest minimum, speaks for the others.
   const DriverRule* worst = nullptr;
   for (const DriverRule& rule : judged.requirements.drivers) {
-    if (!applies_to_system(rule, judged.os) || driver >= rule.minimum) continue;
+    if (!applies_to_system(rule, judged.os) || meets(driver, rule.minimum)) continue;
     if (!rule.architectures.empty() && !capability) {
       findings.push_back(unknown_capability(judged.device));
     } else if ((rule.architectures.empty() || in_ranges(rule.architectures, *capability)) &&
@@ -89,7 +100,7 @@ void judge_driver(const JudgedCase& judged, std::vector<Finding>& findings) {
     }
   }
   // A newer driver would change nothing for a GPU that is refused anyway.
-  const bool refused = std::ranges::count(findings, Severity::error, &Finding::severity) != 0;
+  const bool refused = is_refused(findings);
   if (worst == nullptr || (refused && (worst->severity != Severity::error || !driver))) return;
 
   const std::string needed = formatted("{} {} {} or newer", judged.requirements.target,
@@ -101,7 +112,7 @@ void judge_driver(const JudgedCase& judged, std::vector<Finding>& findings) {
     findings.push_back(make_finding("driver-too-old", worst->severity,
                                     formatted("the driver is {}; {}", driver->to_string(), needed),
                                     evidence, driver_update_fix(worst->minimum, judged.os)));
-  } else if (judged.any_driver || worst->severity != Severity::error) {
+  } else if (judged.hypothetical || worst->severity != Severity::error) {
     findings.push_back(
         make_finding("driver-needed", Severity::note, "of the driver, " + needed, evidence, ""));
   } else {
@@ -109,6 +120,23 @@ void judge_driver(const JudgedCase& judged, std::vector<Finding>& findings) {
                                     "the driver's version is unknown; " + needed, evidence,
                                     "Give the version with `--driver`."));
   }
+}
+
+void judge_retirement(const JudgedCase& judged, std::vector<Finding>& findings) {
+  const Device& gpu = judged.device;
+  // A real machine's driver shows by itself whether it has dropped the GPU.
+  if (!judged.hypothetical || !gpu.driver_version || !gpu.compute_capability ||
+      gpu.compute_capability >= ComputeCapability{7, 5} || is_refused(findings)) {
+    return;
+  }
+  const int last_branch =
+      gpu.compute_capability->major < 5 ? last_kepler_branch : last_pre_turing_branch;
+  if (gpu.driver_version->major_number() <= last_branch) return;
+  findings.push_back(make_finding(
+      "wrong-kernel-module", Severity::error,
+      formatted("the driver is {}; the last branch for compute capability {} is {}",
+                gpu.driver_version->to_string(), gpu.compute_capability->to_string(), last_branch),
+      {}, formatted("Keep such a GPU on driver branch {}.", last_branch)));
 }
 
 }  // namespace whichgpu

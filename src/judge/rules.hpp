@@ -16,8 +16,8 @@ struct JudgedCase {
   const Device& device;
   OperatingSystem os;
   const std::map<std::string, std::string>& environment;  ///< The GPU variables that are set.
-  /// The question is about a GPU alone, so an unknown driver leaves the verdict as it is.
-  bool any_driver;
+  /// No real machine is in question, so an unknown driver leaves the verdict as it is.
+  bool hypothetical;
 };
 
 /// The findings decide the verdict: `incompatible` if one is an error, else `unknown` if one is
@@ -28,6 +28,7 @@ using JudgeRule = void(const JudgedCase& judged, std::vector<Finding>& findings)
 JudgeRule judge_architecture;
 JudgeRule judge_driver;
 JudgeRule judge_device_code;
+JudgeRule judge_retirement;
 
 /// How to get a driver of at least `minimum` on this kind of system.
 std::string driver_update_fix(const Version& minimum, OperatingSystem os);

@@ -19,6 +19,10 @@ struct CudaRelease {
   [[nodiscard]] Version ptx() const { return {ptx_major, ptx_minor}; }
 };
 
+/// The last driver branches for Kepler, and for Maxwell, Pascal and Volta.
+inline constexpr int last_kepler_branch = 470;
+inline constexpr int last_pre_turing_branch = 580;
+
 /// Oldest first.
 std::span<const CudaRelease> cuda_releases();
 

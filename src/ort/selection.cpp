@@ -16,8 +16,10 @@ namespace {
 
 std::vector<Device> ranking(const Machine& machine, std::optional<Requirements> requirements,
                             Policy policy) {
-  return select(machine,
-                {.requirements = std::move(requirements), .count = std::nullopt, .policy = policy})
+  return select(machine, {.requirements = std::move(requirements),
+                          .count = std::nullopt,
+                          .policy = policy,
+                          .for_several_processes = true})
       .devices;
 }
 

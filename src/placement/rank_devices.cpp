@@ -24,6 +24,7 @@ void hide_devices(Machine& machine, Test should_hide) {
 
 Selection select_count(const Machine& machine, SelectOptions options, std::optional<int> count) {
   options.count = count;
+  options.for_several_processes = true;
   return select(machine, options);
 }
 

@@ -52,6 +52,10 @@ void HelperRuns::start(const DriverSource& source) {
   }
 }
 
+bool HelperRuns::any_started() const {
+  return std::ranges::any_of(runs_, [](const Run& run) { return run.child != nullptr; });
+}
+
 bool HelperRuns::wait_for_answers(os::Deadline deadline) {
   while (true) {
     std::vector<os::ChildProcess*> pending;

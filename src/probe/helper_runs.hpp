@@ -14,6 +14,7 @@ class HelperRuns {
   HelperRuns(ProbeRequest request, HelperOptions options);
 
   void start(const DriverSource& source);
+  [[nodiscard]] bool any_started() const;
   /// False if an essential helper is still silent at `deadline`.
   bool wait_for_answers(os::Deadline deadline);
   /// Waits for every answer or the deadline, and adds the facts and the failures to `snapshot`.

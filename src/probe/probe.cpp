@@ -48,7 +48,7 @@ void start_runtime_sources(HelperRuns& runs, const ProbeRequest& request, Snapsh
 
 }  // namespace
 
-Snapshot probe(const ProbeRequest& request, const HelperOptions& helpers) {
+Snapshot probe(ProbeRequest request, const HelperOptions& helpers) {
   Snapshot snapshot;
   snapshot.origin = request.root.empty() ? "captured" : "derived from a folder of system files";
   snapshot.depth = request.depth;
@@ -63,6 +63,7 @@ Snapshot probe(const ProbeRequest& request, const HelperOptions& helpers) {
   for (const DriverSource& source : driver_sources()) {
     if (wanted(source) && source.applies == nullptr) runs.start(source);
   }
+  request.helpers_run = runs.any_started();
   for (FileSource* read : file_sources()) read(request, snapshot);
   for (const DriverSource& source : driver_sources()) {
     if (wanted(source) && source.applies != nullptr && source.applies(snapshot)) runs.start(source);

@@ -15,7 +15,7 @@ struct HelperOptions {
   bool wait_for_exit = true;
 };
 
-Snapshot probe(const ProbeRequest& request, const HelperOptions& helpers);
+Snapshot probe(ProbeRequest request, const HelperOptions& helpers);
 
 /// Takes a snapshot of depth `management` to `runtime`, asking no source twice.
 void deepen(Snapshot& snapshot, const ProbeRequest& request, const HelperOptions& helpers);

@@ -18,7 +18,8 @@ struct ProbeRequest {
   bool details = false;        ///< Modes, licences and power limits, which take time to ask.
   bool topology = false;
   bool dispensable_sources = true;
-  bool may_deepen = false;  ///< `depth` is `management` only as long as that is enough.
+  bool helpers_run = false;  ///< So a file that enters a driver can be left to one.
+  bool may_deepen = false;   ///< `depth` is `management` only as long as that is enough.
 };
 
 /// Runs in the caller, so it may only read files. It must not wake a GPU or open a device node.
@@ -28,7 +29,7 @@ using FileSource = void(const ProbeRequest& request, Snapshot& snapshot);
 /// crashes, these are the facts that remain.
 using Checkpoint = std::function<void(std::string_view next_step)>;
 
-/// Runs in a helper process of its own, and fills `management` or `runtime` of an empty snapshot.
+/// Runs in a helper process of its own, and fills its part of an empty snapshot.
 using AskDriver = void(const ProbeRequest& request, Snapshot& snapshot,
                        const Checkpoint& checkpoint);
 

@@ -33,7 +33,7 @@ int tier_of(const Candidate& candidate, Policy policy) {
   int placement = device.integrated == false || device.memory_bytes ? 0 : 1;
   if (device.integrated == true) placement = 2;
   const bool slice = is_slice(device) && policy == Policy::performance;
-  return 4 * placement + (candidate.partial ? 2 : 0) + (slice ? 1 : 0);
+  return (candidate.taken ? 12 : 0) + 4 * placement + (candidate.partial ? 2 : 0) + (slice ? 1 : 0);
 }
 
 void rank(std::vector<Candidate>& candidates, Policy policy) {

@@ -9,10 +9,11 @@ namespace whichgpu {
 struct Candidate {
   const Device* device;
   bool partial = false;  ///< The target lacks some code for it.
+  bool taken = false;    ///< It allows one process, and has one.
 };
 
-/// 0 for a discrete GPU that is fully served; higher for an integrated, partly served or MIG one.
-/// No policy and no link puts a device ahead of one of a lower tier.
+/// 0 for a discrete GPU that is fully served; higher for a taken, integrated, partly served or MIG
+/// one. No policy and no link puts a device ahead of one of a lower tier.
 int tier_of(const Candidate& candidate, Policy policy);
 
 /// Best first.

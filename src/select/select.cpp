@@ -6,6 +6,7 @@
 #include "diagnose/obstacles.hpp"
 #include "select/connected_set.hpp"
 #include "select/ranking.hpp"
+#include "snapshot/snapshot.hpp"
 #include "text/format.hpp"
 #include "text/strings.hpp"
 #include "whichgpu/error.hpp"
@@ -35,6 +36,11 @@ std::optional<std::string> too_little_memory(const Device& device, std::uint64_t
                    *device.memory_bytes / mebibyte, (needed - 1) / mebibyte + 1);
 }
 
+bool is_taken(const Machine& machine, const Device& device) {
+  const NvmlDevice* record = snapshot_of(machine).nvml_device(device);
+  return record != nullptr && record->compute_processes > 0;
+}
+
 std::vector<Candidate> eligible_devices(const Machine& machine, const SelectOptions& options,
                                         Reasons& reasons) {
   const auto verdicts =
@@ -58,8 +64,9 @@ std::vector<Candidate> eligible_devices(const Machine& machine, const SelectOpti
     if (reason) {
       reasons[&device] = *reason;
     } else {
-      eligible.push_back(
-          {&device, !verdicts.empty() && verdicts[i].verdict == Compatibility::partial});
+      eligible.push_back({&device,
+                          !verdicts.empty() && verdicts[i].verdict == Compatibility::partial,
+                          !options.for_several_processes && is_taken(machine, device)});
     }
   }
   return eligible;
@@ -95,7 +102,10 @@ std::vector<const Device*> take_from_group(const Machine& machine,
     const int tier = tier_of(candidate, policy);
     if (tier <= last_tier) (tier < last_tier ? chosen : contested).push_back(candidate.device);
   }
-  const auto rest = best_connected_set(machine, contested, count - chosen.size(), policy);
+  const std::size_t wanted = count - chosen.size();
+  const auto rest = wanted == contested.size()
+                        ? contested
+                        : best_connected_set(machine, contested, wanted, policy);
   chosen.insert(chosen.end(), rest.begin(), rest.end());
   return chosen;
 }
@@ -106,11 +116,12 @@ std::vector<const Device*> choose(const Machine& machine, const std::vector<Cand
   std::set<std::pair<std::optional<std::uint16_t>, DeviceKind>> groups_tried;
   for (const Candidate& candidate : ranked) {
     const Device& device = *candidate.device;
-    if (!options.count) {
+    if (!options.count && options.for_several_processes) {
       if (device.vendor_id == ranked.front().device->vendor_id) chosen.push_back(&device);
     } else if (groups_tried.emplace(device.vendor_id, device.kind).second) {
       const auto group = usable_with(device, ranked);
-      const auto count = static_cast<std::size_t>(*options.count);
+      const std::size_t count =
+          options.count ? static_cast<std::size_t>(*options.count) : group.size();
       if (group.size() >= count) return take_from_group(machine, group, count, options.policy);
     }
   }

@@ -51,11 +51,20 @@ std::string write_snapshot(const Snapshot& snapshot) {
 Snapshot parse_snapshot(std::string_view text, std::string_view origin) {
   Snapshot snapshot;
   read_into(text, origin, snapshot);
+  if (!snapshot.management.nvml) return snapshot;
+  // Joining takes time by the square of the devices, and only this list of them is nested.
+  std::size_t instances = 0;
+  for (const NvmlDevice& gpu : snapshot.management.nvml->devices) {
+    instances += gpu.instances ? gpu.instances->size() : 0;
+  }
+  if (instances > 4096)
+    throw Error(ErrorKind::bad_input, formatted("{}: more than 4096 MIG instances", origin));
   return snapshot;
 }
 
 std::string write_driver_facts(const Snapshot& snapshot) {
   Json json = records::write(current_header);
+  records::write_field(json, "files", snapshot.files);
   records::write_field(json, "management", snapshot.management);
   records::write_field(json, "runtime", snapshot.runtime);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);

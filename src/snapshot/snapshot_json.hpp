@@ -17,7 +17,7 @@ std::string write_snapshot(const Snapshot& snapshot);
 /// Throws Error, naming `origin` and the key at fault.
 Snapshot parse_snapshot(std::string_view text, std::string_view origin);
 
-/// Only the facts from vendor libraries, on one line.
+/// Only the facts that a helper can find, on one line.
 std::string write_driver_facts(const Snapshot& snapshot);
 /// Adds what `write_driver_facts` wrote. Throws Error.
 void merge_driver_facts(std::string_view text, Snapshot& snapshot);

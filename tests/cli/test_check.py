@@ -40,6 +40,10 @@ def verdict(profile, capability, driver, *more):
         ("cuda13", "7.5", "575.57.08", 1),
         ("ort-cuda", "8.6", "570.26", 0),
         ("ort-cuda", "6.1", "580", 1 << 31),
+        ("cuda12", "8.0", "525", 0),
+        ("cuda12", "6.1", "590.48.01", 1),
+        ("cuda11", "3.7", "550.54.14", 1),
+        ("ort-cuda", "12.0", "535.54.03", 1),
         ("ort-webgpu", "5.0", "450", 0),
     ],
 )
@@ -94,6 +98,18 @@ def test_a_fault_of_the_machine_is_a_reason(tmp_path):
         "driver-library-missing",
     )
     assert machine.run("check", "ort-webgpu").status == 0
+
+
+def test_forward_compatibility_that_works_counts_as_the_newer_driver(tmp_path):
+    machine = Machine(tmp_path, [gpu("a100", 1)], driver="535.183.01")
+    machine.install_library("libcuda.so.1", real_name="libcuda.so.580.95.05")
+    assert machine.run("check", "cuda13").status == 0
+    assert machine.run("check", "cuda13", "--driver", "570.26").status == 1
+
+
+def test_a_jetsons_driver_is_judged_by_its_cuda_version(tmp_path):
+    machine = Machine(tmp_path, [gpu("orin", None)], driver="35.4.1", cuda_version=11040)
+    assert (machine.run("check", "cuda11").status, machine.run("check", "cuda12").status) == (0, 1)
 
 
 def test_a_hung_driver_is_unknown_and_not_no(tmp_path):

@@ -337,6 +337,67 @@ class TestModes:
         expect(machine, "error vgpu-unlicensed")
 
 
+class TestCauseAndSymptom:
+    @pytest.mark.parametrize("missing", [False, True])
+    def test_a_node_that_the_right_library_would_make_is_a_symptom(self, machine, missing):
+        machine.remove(UVM)
+        machine.faults.update(cuDriverGetVersion=34, cuInit=34)
+        if missing:
+            machine.remove_library("libcuda.so.1")
+        expect(machine, "error driver-library-missing" if missing else "error stub-library")
+
+    def test_a_gpu_for_passthrough_never_comes_before_the_cause(self, tmp_path):
+        machine = Machine(tmp_path, [gpu("h100", 1), gpu("t4", 2, kernel_driver="vfio-pci")])
+        assert machine.run("doctor", "--depth", "management").status == 0
+        expect(
+            machine, "error mask-hides-all", "note bound-to-other-driver", CUDA_VISIBLE_DEVICES=""
+        )
+
+    def test_one_gpus_fault_explains_cudas_failure_for_all(self, tmp_path):
+        machine = Machine(tmp_path, [gpu("a100", 1), gpu("a100", 2, mig=[])])
+        machine.faults["cuInit"] = 100
+        expect(machine, "error mig-no-instances")
+        assert machine.run("pick").status == 1
+
+    def test_a_crash_of_a_driver_known_to_be_wrong_is_a_symptom(self, tmp_path):
+        machine = Machine(tmp_path, [gpu("gb10", 1)], open_module=False)
+        machine.faults.update(nvmlInit_v2="crash", cuInit="crash")
+        expect(machine, "error wrong-kernel-module")
+
+    def test_the_mask_is_not_blamed_for_a_gpu_that_it_names(self, tmp_path):
+        machine = Machine(tmp_path, [gpu("a100", 1), gpu("a100", 2)])
+        machine.scenario["cuda_gpus"] = [machine.gpus[0].as_scenario()]
+        expect(machine, "warning device-hidden", says="NVML lists it", CUDA_VISIBLE_DEVICES="0,1")
+
+    def test_mig_that_displaces_a_whole_gpu(self, tmp_path):
+        machine = Machine(tmp_path, [gpu("a100", 1), gpu("a100", 2, mig=[40])])
+        expect(machine, "warning device-hidden", says=machine.gpus[0].uuid)
+
+    def test_a_crash_in_one_gpus_queries_is_that_gpus_error(self, machine):
+        machine.gpus[0].faults["cuDeviceGetName"] = "crash"
+        expect(machine, "error probe-crashed")
+        assert (machine.run("pick").status, machine.run("check", "cuda13").status) == (1, 3)
+
+    def test_a_jetsons_memory_node(self, tmp_path):
+        machine = Machine(tmp_path, [gpu("orin", None)])
+        machine.write("sys/bus/platform/devices/17000000.gpu/of_node/compatible", "nvidia,ga10b")
+        machine.link("dev/nvmap", ALWAYS_EACCES)
+        machine.faults["cuInit"] = 999
+        expect(machine, "error device-node-denied", says="/dev/nvmap")
+
+    def test_a_stray_library_in_a_system_folder_is_removed_by_its_package(self, machine):
+        machine.faults["cuInit"] = 803
+        file = machine.snapshot()
+        file.write_text(
+            file.read_text().replace(str(machine.libraries), "/usr/lib/x86_64-linux-gnu")
+        )
+        check(whichgpu("doctor", "--json", "--from", file), ["error compat-library"], "dpkg -S")
+
+    def test_a_kepler_is_given_its_last_branch(self, tmp_path):
+        machine = Machine(tmp_path, [gpu("t4", 1, product_id=0x102D)], driver=None)
+        expect(machine, "error driver-not-loaded", says="nvidia-driver-470")
+
+
 class TestFallBack:
     def test_uvm_broken_after_suspend(self, machine):
         machine.write("sys/power/suspend_stats/success", 2)

@@ -56,6 +56,17 @@ def test_a_prohibited_gpu_is_never_chosen(machine):
     assert buses(machine) == [5]
 
 
+def test_a_gpu_that_is_taken_comes_last(machine):
+    vars(machine.gpus[4]).update(compute_mode=3, processes=1)
+    assert buses(machine, "--count", "all") == [5, 3, 2, 1, 4]
+
+
+def test_all_is_what_one_process_can_use(tmp_path):
+    assert buses(
+        Machine(tmp_path, [gpu("a100", 1, mig=[40, 40]), gpu("a100", 2)]), "-n", "all"
+    ) == [2]
+
+
 def test_the_environment_selects_the_choice_in_its_order(machine):
     script = f'eval "$({WHICHGPU} pick --count 2 --policy free-memory --env)"; {WHICHGPU} --json'
     devices = run(["sh", "-c", script], machine.environment()).json["devices"]

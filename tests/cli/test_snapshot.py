@@ -35,11 +35,11 @@ def test_every_command_gives_the_same_answer_from_a_snapshot(machine, depth, mas
 
 def test_it_names_no_host_user_or_unrelated_variable_unless_asked(machine, tmp_path):
     machine.install_library("libcuda.so.1", folder=tmp_path / "home/alice/lib")
-    machine.install_library("libnvidia-ml.so.1", folder=tmp_path / "scratch/alice/lib")
+    machine.install_library("libnvidia-ml.so.1", folder=tmp_path / "scratch/alice-env/lib")
     machine.variables = {
         "HOME": tmp_path / "home/alice",
         "USER": "alice",
-        "LD_LIBRARY_PATH": f"{tmp_path}/home/alice/lib:{tmp_path}/scratch/alice/lib",
+        "LD_LIBRARY_PATH": f"{tmp_path}/home/alice/lib:{tmp_path}/scratch/alice-env/lib",
         "CUDA_API_TOKEN": "hunter2",
         "CUDA_DEVICE_ORDER": "PCI_BUS_ID",
     }

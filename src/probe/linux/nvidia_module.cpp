@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "model/vendors.hpp"
-#include "probe/linux/system_files.hpp"
+#include "probe/linux/pci_bus.hpp"
 #include "text/format.hpp"
 
 namespace whichgpu {
@@ -23,10 +23,18 @@ std::optional<Version> module_version(std::string_view banner) {
   return std::nullopt;
 }
 
-ProcfsGpu read_procfs_gpu(const SystemFiles& files, const PciAddress& address, bool may_wake) {
-  ProcfsGpu gpu;
-  gpu.address = address;
-  if (!may_wake) return gpu;
+std::vector<ProcfsGpu> list_procfs_gpus(const SystemFiles& files) {
+  std::vector<ProcfsGpu> gpus;
+  for (const std::string& name : files.list("/proc/driver/nvidia/gpus")) {
+    if (const auto address = PciAddress::parse(name)) gpus.push_back({*address});
+  }
+  return gpus;
+}
+
+/// This enters the driver, which may power a GPU up to answer, and hangs if it is wedged.
+void read_procfs_gpu(const SystemFiles& files, const ProbeRequest& request, ProcfsGpu& gpu) {
+  const PciAddress& address = gpu.address;
+  if (!request.captured && is_asleep(files, address)) return;
   const std::string text =
       files.text(formatted("/proc/driver/nvidia/gpus/{}/information", address.to_string()))
           .value_or("");
@@ -39,7 +47,6 @@ ProcfsGpu read_procfs_gpu(const SystemFiles& files, const PciAddress& address, b
   gpu.has_mig_instances =
       gpu.minor &&
       !files.list(formatted("/proc/driver/nvidia/capabilities/gpu{}/mig", *gpu.minor)).empty();
-  return gpu;
 }
 
 std::optional<bool> has_nvidia_module(const SystemFiles& files, const std::string& kernel) {
@@ -78,13 +85,9 @@ void read_nvidia_module(const ProbeRequest& request, Snapshot& snapshot) {
   facts.loaded = facts.version ? true : is_module_loaded(files, "nvidia");
   facts.uvm_loaded = is_module_loaded(files, "nvidia_uvm");
 
-  for (const std::string& name : files.list("/proc/driver/nvidia/gpus")) {
-    const auto address = PciAddress::parse(name);
-    if (!address) continue;
-    // The driver powers a GPU up to answer for its `information`.
-    const PciFunction* function = snapshot.pci_function(address);
-    const bool asleep = function != nullptr && function->asleep;
-    facts.gpus.push_back(read_procfs_gpu(files, *address, !asleep || request.captured));
+  facts.gpus = list_procfs_gpus(files);
+  if (!request.helpers_run) {
+    for (ProcfsGpu& gpu : facts.gpus) read_procfs_gpu(files, request, gpu);
   }
 
   const auto from_nvidia = [](const PciFunction& function) {
@@ -93,6 +96,16 @@ void read_nvidia_module(const ProbeRequest& request, Snapshot& snapshot) {
   if (facts.loaded != true && snapshot.files.pci &&
       std::ranges::any_of(*snapshot.files.pci, from_nvidia)) {
     facts.installation = read_installation(files, snapshot.host.kernel.value_or(""));
+  }
+}
+
+void ask_procfs_gpus(const ProbeRequest& request, Snapshot& snapshot,
+                     const Checkpoint& checkpoint) {
+  const SystemFiles files(request);
+  snapshot.files.nvidia.gpus = list_procfs_gpus(files);
+  for (ProcfsGpu& gpu : snapshot.files.nvidia.gpus) {
+    checkpoint(formatted("reading /proc/driver/nvidia/gpus/{}", gpu.address.to_string()));
+    read_procfs_gpu(files, request, gpu);
   }
 }
 

@@ -56,6 +56,10 @@ bool is_worth_reading(const SystemFiles& files, const std::string& folder) {
 
 }  // namespace
 
+bool is_asleep(const SystemFiles& files, const PciAddress& address) {
+  return files.text(pci_folder(address) + "/power/runtime_status") == "suspended";
+}
+
 std::optional<PciAddress> last_pci_address(std::string_view path) {
   std::optional<PciAddress> last;
   for (const std::string_view part : split(path, '/')) {
@@ -84,7 +88,7 @@ PciFunction read_pci_function(const SystemFiles& files, const PciAddress& addres
   }
 
   // The link's files read the configuration space, and that wakes the device.
-  function.asleep = files.text(folder + "/power/runtime_status") == "suspended";
+  function.asleep = is_asleep(files, address);
   if (!function.asleep) function.link = read_pcie_link(files, folder);
   return function;
 }

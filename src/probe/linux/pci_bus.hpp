@@ -8,6 +8,9 @@ namespace whichgpu {
 /// A sleeping device is not woken, and so has no link.
 PciFunction read_pci_function(const SystemFiles& files, const PciAddress& address);
 
+/// Whether runtime power management has suspended it.
+bool is_asleep(const SystemFiles& files, const PciAddress& address);
+
 /// The PCI function nearest to the end of a sysfs path, if the path passes through one.
 std::optional<PciAddress> last_pci_address(std::string_view path);
 

@@ -18,6 +18,7 @@ FileSource read_accel;
 FileSource read_topology_files;
 FileSource read_caller;
 
+AskDriver ask_procfs_gpus;
 AskDriver open_device_nodes;
 AskDriver ask_unversioned_libcuda;
 AskDriver ask_render_nodes;
@@ -40,6 +41,9 @@ std::span<const DriverSource> driver_sources() {
   constexpr auto has_nodes = [](const Snapshot& snapshot) {
     return snapshot.files.nodes && !snapshot.files.nodes->present.empty();
   };
+  constexpr auto has_procfs_gpus = [](const Snapshot& snapshot) {
+    return !snapshot.files.nvidia.gpus.empty();
+  };
   constexpr auto with_nvidia = [](const Snapshot& snapshot) {
     return snapshot.files.nvidia.version.has_value();
   };
@@ -57,6 +61,7 @@ std::span<const DriverSource> driver_sources() {
       {"intel-opencl", Depth::runtime, ask_intel_runtime, has_intel_render_node, Depth::runtime,
        std::chrono::milliseconds(500)},
       {"render-nodes", Depth::management, ask_render_nodes, has_render_node_to_ask},
+      {"procfs", Depth::management, ask_procfs_gpus, has_procfs_gpus},
       {"device-nodes", Depth::management, open_device_nodes, has_nodes},
       {"d3dkmt", Depth::management, ask_d3dkmt, under_wsl},
       {"libcuda-link", Depth::management, ask_unversioned_libcuda, under_wsl},
