@@ -9,7 +9,7 @@ packages() {
     libcli11-dev libfmt-dev nlohmann-json3-dev libarchive-dev zlib1g-dev ;;
   windows) echo g++-mingw-w64-x86-64-posix lld llvm ;;
   gpu) echo python3 python3-pytest libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev hwloc-nox ;;
-  test) echo python3 python3-venv ccache pkg-config dpkg-dev file man-db zsh clang-format clang-tidy \
+  test) echo python3 python3-venv ccache pkg-config dpkg-dev file groff-base zsh clang-format clang-tidy \
     libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev mesa-vulkan-drivers \
     hwloc-nox openmpi-bin graphviz wine wine64 ;;
   *) echo "setup.sh: no group is named $1" >&2 && exit 2 ;;

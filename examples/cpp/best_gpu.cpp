@@ -15,8 +15,9 @@ int main(int argc, char** argv) try {
   for (const whichgpu::Finding& finding : whichgpu::diagnose(machine).findings) {
     std::cout << finding.code << ": " << finding.summary << '\n';
   }
-  for (const auto& [device, reason] : best.passed_over)
+  for (const auto& [device, reason] : best.passed_over) {
     std::cout << device << ": " << reason << '\n';
+  }
   return 1;
 } catch (const whichgpu::Error& error) {
   std::cerr << error.what() << '\n';

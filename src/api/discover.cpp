@@ -70,8 +70,9 @@ Machine discover(const DiscoverOptions& options) {
   const HelperOptions helpers{options.helper_path, std::chrono::steady_clock::now() + timeout,
                               timeout, options.wait_for_helpers};
   Machine machine = identified(probe(request, helpers));
-  if (options.depth || machine.depth != Depth::management || !needs_cuda_init(machine))
+  if (options.depth || machine.depth != Depth::management || !needs_cuda_init(machine)) {
     return machine;
+  }
   Snapshot deeper = *machine.snapshot;
   deepen(deeper, request, helpers);
   return identified(std::move(deeper));

@@ -18,8 +18,9 @@ void remove_user_name(LibraryFacts& library) {
 void remove_identity(Snapshot& snapshot) {
   snapshot.host.name.reset();
   snapshot.each_library(remove_user_name);
-  for (ProbeFailure& failure : snapshot.failures)
+  for (ProbeFailure& failure : snapshot.failures) {
     failure.detail = without_user_name(failure.detail);
+  }
 }
 
 std::string host_file_name(const Snapshot& snapshot) {

@@ -26,8 +26,9 @@ DiscoverOptions discover_options(const char* const* entries) {
 HypotheticalOptions hypothetical_options(const char* const* entries) {
   const Options given(entries, {"gpu", "driver", "os"});
   HypotheticalOptions options;
-  if (given.values("gpu").empty())
+  if (given.values("gpu").empty()) {
     throw Error(ErrorKind::invalid_argument, "give at least one gpu");
+  }
   options.gpus = typed_gpus(join(given.values("gpu"), ","));
   if (const auto driver = given.value("driver")) options.driver = typed_driver(*driver);
   if (const auto os = given.value("os")) options.os = parse_enum<OperatingSystem>(*os, "system");

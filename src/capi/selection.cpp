@@ -16,8 +16,9 @@ SelectOptions select_options(const whichgpu_machine& machine, const char* const*
   if (const auto count = given.value("count")) options.count = typed_count(*count);
   if (const auto size = given.value("min_memory")) options.min_memory_bytes = typed_size(*size);
   if (const auto policy = given.value("policy")) options.policy = parse_policy(*policy);
-  if (const auto target = given.value("for"))
+  if (const auto target = given.value("for")) {
     options.requirements = target_on(machine, *target, given);
+  }
   return options;
 }
 
@@ -30,8 +31,9 @@ whichgpu_status whichgpu_select(const whichgpu_machine* machine, const char* con
     Selection value = whichgpu::select(machine->value, wanted);
     std::vector<std::string> environment;
     environment.reserve(value.environment.size());
-    for (const auto& [name, setting] : value.environment)
+    for (const auto& [name, setting] : value.environment) {
       environment.push_back(name + '=' + setting);
+    }
     return new whichgpu_selection{std::move(environment), std::move(value)};
   });
 }

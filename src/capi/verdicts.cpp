@@ -18,8 +18,9 @@ whichgpu_status whichgpu_judge(const whichgpu_machine* machine, const char* targ
   return produce(verdicts, [&] {
     const Options given(options, {"driver", "python", "require"});
     Machine judged = required(machine, "machine")->value;
-    if (const auto driver = given.value("driver"))
+    if (const auto driver = given.value("driver")) {
       judged = with_driver(judged, typed_driver(*driver));
+    }
     const bool hypothetical = machine->origin == whichgpu_machine::Origin::hypothetical;
     const auto require = parse_enum<Require>(
         given.value("require").value_or(hypothetical ? "all" : "any"), "requirement");

@@ -15,8 +15,9 @@ Machine machine_to_check(const Arguments& arguments, const std::vector<CheckedTa
   HypotheticalOptions wanted;
   if (arguments.has("--gpu")) wanted.gpus = typed_gpus(join(arguments.values("--gpu"), ","));
   if (const auto driver = arguments.value("--driver")) wanted.driver = typed_driver(*driver);
-  if (const auto os = arguments.value("--os"))
+  if (const auto os = arguments.value("--os")) {
     wanted.os = parse_enum<OperatingSystem>(*os, "system");
+  }
   DiscoverOptions options = discover_options(arguments, Depth::runtime);
   if (!wanted.gpus.empty()) {
     if (arguments.has("--from") || arguments.has("--root")) {
@@ -42,8 +43,9 @@ int list_profiles(const Arguments& arguments) {
   }
   std::vector<Row> rows;
   rows.reserve(profiles.size());
-  for (const Requirements& profile : profiles)
+  for (const Requirements& profile : profiles) {
     rows.push_back({{profile.target}, {profile.description}});
+  }
   print_table({"PROFILE", "DESCRIPTION"}, std::move(rows));
   return exit_yes;
 }
@@ -77,8 +79,9 @@ int run_check(const Arguments& arguments) {
       arguments.value("--require").value_or(arguments.has("--gpu") ? "all" : "any"),
       "value of --require");
   std::vector<CheckedTarget> targets;
-  for (const std::string& target : arguments.values("TARGET"))
+  for (const std::string& target : arguments.values("TARGET")) {
     targets.push_back({resolve(target, arguments), {}});
+  }
   const Machine machine = machine_to_check(arguments, targets);
 
   int status = exit_yes;

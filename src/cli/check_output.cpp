@@ -64,8 +64,9 @@ void print_verdict_list(const Machine& machine, const CheckedTarget& target) {
       print(formatted("{}: {}\n", styled(describe(machine.devices[i])),
                       styled(cell.text, cell.style)));
     }
-    for (const Finding& finding : target.verdicts[alike.front()].findings)
+    for (const Finding& finding : target.verdicts[alike.front()].findings) {
       print_finding(finding, "  ");
+    }
   });
 }
 

@@ -30,8 +30,9 @@ std::string note_text(const Device& device) {
   if (device.kind == DeviceKind::npu) notes.emplace_back("NPU");
   if (device.integrated == true) notes.emplace_back("integrated");
   if (device.availability == Availability::hidden) notes.emplace_back("hidden");
-  if (device.availability == Availability::partitioned)
+  if (device.availability == Availability::partitioned) {
     notes.emplace_back(is_nvidia(device) ? "MIG mode" : "partitioned");
+  }
   if (device.availability == Availability::unreachable) notes.emplace_back("unreachable");
   return join(notes, ", ");
 }

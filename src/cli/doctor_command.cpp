@@ -53,8 +53,9 @@ int run_doctor(const Arguments& arguments) {
   } else {
     print_diagnosis(machine, diagnosis);
   }
-  if (std::ranges::count(diagnosis.findings, Severity::error, &Finding::severity) != 0)
+  if (std::ranges::count(diagnosis.findings, Severity::error, &Finding::severity) != 0) {
     return exit_no;
+  }
   return diagnosis.conclusive ? exit_yes : exit_unknown;
 }
 

@@ -23,8 +23,9 @@ void print_code_needs(const CodeSummary& summary) {
   std::vector<std::string> versions;
   for (const Version& version : summary.ptx_versions) versions.push_back(version.to_string());
   std::vector<Row> rows;
-  if (summary.cuda_major)
+  if (summary.cuda_major) {
     rows.push_back({{"Built for"}, {formatted("CUDA {}", *summary.cuda_major)}});
+  }
   if (!versions.empty()) rows.push_back({{"PTX version"}, {join(versions, ", ")}});
   if (!summary.cuda_libraries.empty()) {
     rows.push_back({{"Needs"}, {join(summary.cuda_libraries, ", ")}});

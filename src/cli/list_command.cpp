@@ -54,8 +54,9 @@ void print_machine(const Machine& machine) {
     const std::string at = adapter.pci_address ? " at " + adapter.pci_address->to_string() : "";
     print_line(formatted("Ignored {}{}: {}.", adapter.name, at, adapter.reason), Style::dim);
   }
-  for (const std::string& warning : machine.warnings)
+  for (const std::string& warning : machine.warnings) {
     print_line("warning: " + warning, Style::yellow);
+  }
 }
 
 int run_list(const Arguments& arguments) {

@@ -22,8 +22,9 @@ DiscoverOptions discover_options(const Arguments& arguments, std::optional<Depth
   options.from = text_path(arguments.value("--from").value_or(""));
   options.root = text_path(arguments.value("--root").value_or(""));
   options.depth = default_depth;
-  if (const auto depth = arguments.value("--depth"))
+  if (const auto depth = arguments.value("--depth")) {
     options.depth = parse_enum<Depth>(*depth, "depth");
+  }
   if (const auto timeout = arguments.value("--timeout")) options.timeout = typed_timeout(*timeout);
   options.wait_for_helpers = false;
   return options;

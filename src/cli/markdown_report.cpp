@@ -75,8 +75,9 @@ std::string markdown_report(const Machine& machine, const Diagnosis& diagnosis) 
   for (const Finding& finding : diagnosis.findings) {
     text += formatted("- **{}** `{}`: {}\n", to_string(finding.severity), finding.code,
                       markdown_text(finding.summary));
-    for (const std::string& line : finding.evidence)
+    for (const std::string& line : finding.evidence) {
       text += formatted("  - Seen: {}\n", markdown_text(line));
+    }
     text += formatted("  - Fix: {}\n", markdown_text(finding.fix));
   }
   return text;

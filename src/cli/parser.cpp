@@ -59,8 +59,9 @@ std::optional<Arguments> parse_arguments(const Command& command, std::vector<std
     if (values.empty()) continue;
     const bool single =
         parameter.count == Parameter::Count::optional && !parameter.value_name.empty();
-    if (single && values.size() > 1)
+    if (single && values.size() > 1) {
       throw Error(ErrorKind::invalid_argument, name + " is given twice");
+    }
     // Most often an unset shell variable, which must not quietly mean the default.
     if (std::ranges::find(values, "") != values.end()) {
       throw Error(ErrorKind::invalid_argument, "the value of " + name + " is empty");

@@ -13,8 +13,9 @@ namespace {
 
 int run_pick(const Arguments& arguments) {
   const bool for_eval = arguments.has("--env");
-  if (for_eval && arguments.has("--json"))
+  if (for_eval && arguments.has("--json")) {
     throw Error(ErrorKind::invalid_argument, "give --env or --json, not both");
+  }
   const SelectOptions options = select_options(arguments);
   DiscoverOptions discovery = discover_options(arguments, Depth::runtime);
   discovery.topology = options.count > 1;

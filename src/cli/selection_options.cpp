@@ -37,11 +37,13 @@ std::vector<Parameter> with_selection_parameters(std::vector<Parameter> own) {
 SelectOptions select_options(const Arguments& arguments) {
   SelectOptions options;
   if (const auto count = arguments.value("--count")) options.count = typed_count(*count);
-  if (const auto size = arguments.value("--min-memory"))
+  if (const auto size = arguments.value("--min-memory")) {
     options.min_memory_bytes = typed_size(*size);
+  }
   if (const auto policy = arguments.value("--policy")) options.policy = parse_policy(*policy);
-  if (const auto target = arguments.value("--for"))
+  if (const auto target = arguments.value("--for")) {
     options.requirements = resolve(*target, arguments);
+  }
   return options;
 }
 

@@ -56,8 +56,9 @@ class MatrixCells {
     // One PCI function can hold several RDMA devices.
     if (a.pci_address == b.pci_address) return {std::string(to_string(PathType::pix))};
     const Path* path = find_path(topology_, *a.pci_address, *b.pci_address);
-    if (std::string fast = fast_link_text(path); !fast.empty())
+    if (std::string fast = fast_link_text(path); !fast.empty()) {
       return {std::move(fast), Style::green};
+    }
     const auto type = path != nullptr ? path->type : std::nullopt;
     if (!type) return {"?"};
     return {std::string(to_string(*type)), type <= PathType::pxb ? Style::green : Style::plain};
@@ -93,8 +94,9 @@ void print_matrices(const Topology& topology, const std::vector<LabelledGpu>& gp
   rows.resize(topology.nics.size() <= most_nic_rows ? entries.size() : gpus.size());
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = cells.row(entries[i], entries);
   std::vector<std::string> heading = matrix_heading(entries);
-  if (!gpus.empty())
+  if (!gpus.empty()) {
     heading.insert(heading.end(), {"CPU Affinity", "NUMA Affinity", "GPU NUMA ID"});
+  }
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     const DeviceTopology& gpu = *gpus[i].gpu;
     rows[i].insert(rows[i].end(),

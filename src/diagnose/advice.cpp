@@ -74,8 +74,9 @@ std::string attach_gpus_fix(const Examination& exam) {
     return "Give the pod `resources.limits: {nvidia.com/gpu: 1}`, and `runtimeClassName: nvidia` "
            "unless that runtime is the node's default.";
   }
-  if (kind == "podman")
+  if (kind == "podman") {
     return "Start the container with `podman run --device nvidia.com/gpu=all ...`.";
+  }
   if (kind == "apptainer") return "Start the container with `apptainer run --nv ...`.";
   return "Start the container with `docker run --gpus all ...`; the host needs the NVIDIA "
          "Container Toolkit.";

@@ -10,8 +10,9 @@ namespace {
 
 /// Whether the caller's CUDA list cannot have come from the variables as they are now.
 bool mask_has_changed(const CudaOutlook& outlook, const CudaFacts& cuda) {
-  if (outlook.shows_nothing() && (!outlook.mask || outlook.mask->by_index || outlook.complete))
+  if (outlook.shows_nothing() && (!outlook.mask || outlook.mask->by_index || outlook.complete)) {
     return true;
+  }
   if (!outlook.complete || outlook.has_mig) return false;
   const std::size_t expected =
       outlook.mask ? outlook.mask->selected.size() : outlook.reachable.size();

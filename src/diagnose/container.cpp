@@ -65,8 +65,9 @@ void examine_container(Examination& exam) {
   const bool nothing_injected = no_control_node && (!nvml_loads || no_libcuda);
 
   std::vector<std::string> evidence;
-  if (snapshot.host.container)
+  if (snapshot.host.container) {
     evidence.push_back(formatted("this is a {} container", *snapshot.host.container));
+  }
   if (no_libcuda) evidence.push_back(*libcuda->library.error);
   if (exam.cuda_in_doubt() && (nothing_injected || asked_for_none)) {
     if (no_control_node) evidence.push_back(formatted("{} does not exist", control_node));

@@ -37,8 +37,9 @@ void examine_gpu_nodes(Examination& exam) {
   }
   if (exam.cuda_in_doubt() &&
       std::ranges::none_of(gpus, [](const Device* gpu) { return gpu->index.minor.has_value(); })) {
-    if (auto fault = fault_of_every_gpu_node(exam))
+    if (auto fault = fault_of_every_gpu_node(exam)) {
       exam.lose_cuda(std::move(*fault), Stops::everything);
+    }
   }
 }
 
@@ -56,8 +57,9 @@ bool library_stopped_first(const Snapshot& snapshot) {
 /// Its other nodes differ from release to release.
 void examine_tegra_node(Examination& exam) {
   if (!exam.cuda_in_doubt() || exam.snapshot.node("/dev/nvmap") == nullptr) return;
-  if (auto fault = node_fault(exam, "/dev/nvmap", Severity::error, ""))
+  if (auto fault = node_fault(exam, "/dev/nvmap", Severity::error, "")) {
     exam.lose_cuda(std::move(*fault), Stops::everything);
+  }
 }
 
 void examine_uvm_node(Examination& exam) {
@@ -71,9 +73,10 @@ void examine_uvm_node(Examination& exam) {
       node_fault(exam, "/dev/nvidia-uvm", Severity::error, "Run `sudo nvidia-modprobe -u -c 0`.");
   if (!fault) return;
   const auto loaded = exam.snapshot.files.nvidia.uvm_loaded;
-  if (loaded)
+  if (loaded) {
     fault->evidence.emplace_back(*loaded ? "the nvidia_uvm module is loaded"
                                          : "the nvidia_uvm module is not loaded");
+  }
   // On a host, the first cuInit loads the module and makes the node, if it is allowed to.
   if (loaded == false && !exam.in_container() && !exam.snapshot.cuda_init_status()) {
     fault->severity = Severity::warning;

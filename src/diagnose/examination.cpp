@@ -18,8 +18,9 @@ bool nvidia_may_be_unseen(const Snapshot& snapshot) {
     const auto& d3dkmt = snapshot.management.d3dkmt;
     if (d3dkmt && !d3dkmt->adapters.empty()) return false;
   }
-  if (snapshot.files.pci)
+  if (snapshot.files.pci) {
     return std::ranges::any_of(*snapshot.files.pci, &PciFunction::is_wsl_adapter);
+  }
   const auto& libcuda = snapshot.management.libcuda;
   return snapshot.files.nvidia.loaded == true || snapshot.node("/dev/nvidiactl") != nullptr ||
          snapshot.node("/dev/dxg") != nullptr || (libcuda && libcuda->cuda_version);
@@ -114,8 +115,9 @@ void Examination::set_aside(const Device& device, Finding finding, Stops stops) 
 }
 
 void Examination::lose(const Device& device, Finding finding, Stops stops) {
-  if (is_nvidia(device) && finding.severity == Severity::error && !first_nvidia_error_)
+  if (is_nvidia(device) && finding.severity == Severity::error && !first_nvidia_error_) {
     first_nvidia_error_ = finding;
+  }
   set_aside(device, finding, stops);
   const auto same = std::ranges::find_if(diagnosis.findings, [&](const Finding& earlier) {
     return earlier.code == finding.code && earlier.summary == finding.summary &&

@@ -48,8 +48,9 @@ void report_unopened(Examination& exam) {
   if (!exam.snapshot.management.nvml) return;
   std::vector<std::string> failures;
   for (const NvmlDevice& record : exam.snapshot.management.nvml->devices) {
-    if (record.handle_error.value_or(nvml_status::no_permission) == nvml_status::no_permission)
+    if (record.handle_error.value_or(nvml_status::no_permission) == nvml_status::no_permission) {
       continue;
+    }
     failures.push_back(formatted("nvmlDeviceGetHandleByIndex({}) returned {}", record.index,
                                  nvml_status_text(*record.handle_error)));
   }

@@ -109,13 +109,15 @@ Finding module_not_loaded(const Examination& exam, const Device& gpu) {
         "/var/lib/dkms/mok.pub`, then reboot), install signed modules, or turn Secure Boot off.";
   } else if (installed.built_for_this_kernel == true) {
     evidence.push_back(formatted("the module exists for {}", kernel));
-    if (before_turing(gpu))
+    if (before_turing(gpu)) {
       fix += " A GPU older than Turing needs the proprietary modules, of branch 580 at most.";
+    }
   } else if (installed.built_for_other_kernel) {
     evidence.push_back(formatted("/lib/modules has the module for {}, and not for {}",
                                  *installed.built_for_other_kernel, kernel));
-    if (!installed.headers_installed)
+    if (!installed.headers_installed) {
       evidence.push_back(formatted("/lib/modules/{}/build does not exist", kernel));
+    }
     fix =
         "Install this kernel's headers (`sudo apt install linux-headers-$(uname -r)` or `sudo dnf "
         "install "
@@ -159,12 +161,14 @@ void examine_versions(Examination& exam) {
       "Reboot, so that the upgraded kernel module is loaded. If it persists, reinstall the "
       "driver's "
       "packages so that all are of one version.";
-  if (library.on_library_path)
+  if (library.on_library_path) {
     fix += " If that library is a stray copy: " + unload_library_fix(library);
-  if (exam.in_container())
+  }
+  if (exam.in_container()) {
     fix =
         "Remove any NVIDIA driver package from the image. If the host's nvidia-smi fails too, "
         "reboot the host.";
+  }
   if (exam.on_windows()) fix = "Restart Windows. If it persists, reinstall NVIDIA's driver.";
   const char* kernel_part = exam.on_windows() ? "kernel driver" : "kernel module";
   Finding finding = make_finding(
@@ -195,8 +199,9 @@ void examine_kernel_driver(Examination& exam) {
 
   const auto gpus = exam.remaining(vendor_nvidia);
   if (exam.diagnosis.findings.size() != findings_before || gpus.empty() ||
-      !gpus.front()->driver_version)
+      !gpus.front()->driver_version) {
     return;
+  }
   const auto open = exam.snapshot.files.nvidia.open;
   std::string summary = "NVIDIA " + gpus.front()->driver_version->to_string();
   if (open) summary += *open ? ", open modules" : ", proprietary modules";

@@ -73,8 +73,9 @@ void examine_fabric(Examination& exam) {
   const auto& nvml = snapshot.management.nvml;
   const auto status = snapshot.cuda_init_status();
   const bool pending = nvml && std::ranges::any_of(nvml->devices, &NvmlDevice::fabric_pending);
-  if (!exam.cuda_in_doubt() || (status ? status != cuda_status::system_not_ready : !pending))
+  if (!exam.cuda_in_doubt() || (status ? status != cuda_status::system_not_ready : !pending)) {
     return;
+  }
   std::vector<std::string> evidence;
   if (pending) evidence.emplace_back("NVML's fabric state has not reached Completed");
   if (snapshot.files.pci) {

@@ -62,8 +62,9 @@ std::optional<Finding> node_fault(const Examination& exam, const std::string& pa
   }
   if (number != EACCES && number != EPERM) return std::nullopt;
   std::vector<std::string> evidence{errno_line};
-  if (node != nullptr)
+  if (node != nullptr) {
     evidence.push_back(formatted("its mode is {} and its group {}", node->mode, node->group_id));
+  }
   return make_finding("device-node-denied", severity, "this process may not open " + path,
                       exam.with_return_codes(evidence), denied_fix(exam, path, number));
 }

@@ -83,8 +83,9 @@ void examine_vendor_node(Examination& exam, const Device& device, const std::str
   // What CUDA and NVML returned says nothing about this node.
   const auto nvidia_lines = static_cast<std::ptrdiff_t>(exam.with_return_codes({}).size());
   fault->evidence.erase(fault->evidence.end() - nvidia_lines, fault->evidence.end());
-  if (exam.in_container() && fault->code != "device-node-denied")
+  if (exam.in_container() && fault->code != "device-node-denied") {
     fault->fix = pass_nodes_fix(device);
+  }
 
   const auto failure = exam.snapshot.node_errno(path);
   const bool withheld = failure == EPERM || (failure == ENOENT && exam.in_container());

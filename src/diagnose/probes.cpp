@@ -36,8 +36,9 @@ void examine_probes(Examination& exam) {
   for (const ProbeFailure& failure : exam.snapshot.failures) {
     if (failure.kind == ProbeFailure::Kind::not_started) {
       exam.diagnosis.conclusive = false;
-      if (!std::exchange(helper_reported, true))
+      if (!std::exchange(helper_reported, true)) {
         exam.report(probe_finding(exam, failure, Severity::warning));
+      }
       for (const Device* gpu : exam.suspects()) {
         exam.set_aside(*gpu, probe_finding(exam, failure, Severity::warning), Stops::compute);
       }
@@ -46,8 +47,9 @@ void examine_probes(Examination& exam) {
     } else if (failure.source == "cuda" && exam.cuda_in_doubt()) {
       exam.lose_cuda(probe_finding(exam, failure, Severity::error));
     } else if (failure.source == "cuda" && !exam.suspects().empty()) {
-      for (const Device* gpu : exam.suspects())
+      for (const Device* gpu : exam.suspects()) {
         exam.lose(*gpu, probe_finding(exam, failure, Severity::error));
+      }
     } else {
       exam.report(probe_finding(exam, failure, Severity::warning));
     }

@@ -58,8 +58,9 @@ void examine_rocm_access(Examination& exam) {
     for (const std::string& path : outlook.blocking_nodes) {
       examine_vendor_node(exam, *device, path, draws ? Stops::compute : Stops::everything);
     }
-    if (!exam.is_lost(*device) && !has_source(*device, "kfd"))
+    if (!exam.is_lost(*device) && !has_source(*device, "kfd")) {
       report_absent_from_kfd(exam, *device);
+    }
   }
   if (!outlook.reachable.empty() && outlook.blocking_nodes.empty() && exam.snapshot.files.nodes) {
     exam.confirm("AMD nodes", "/dev/kfd and the render nodes are usable");

@@ -66,8 +66,9 @@ bool mask_certainly_hides_all(const Examination& exam) {
 
 std::optional<Finding> variable_fault(const Examination& exam) {
   const auto status = exam.snapshot.cuda_init_status().value_or(cuda_status::no_device);
-  if (status != cuda_status::no_device && status != cuda_status::invalid_device)
+  if (status != cuda_status::no_device && status != cuda_status::invalid_device) {
     return std::nullopt;
+  }
   if (!exam.outlook.order_valid) {
     return make_finding("device-order-invalid", Severity::error,
                         "CUDA_DEVICE_ORDER must be exactly PCI_BUS_ID or FASTEST_FIRST",
@@ -100,8 +101,9 @@ std::optional<Finding> variable_fault(const Examination& exam) {
 void report_hidden_devices(Examination& exam) {
   const auto& cuda = exam.snapshot.runtime.cuda;
   for (const Device& device : exam.machine.devices) {
-    if (!is_nvidia(device) || device.availability != Availability::hidden || exam.is_lost(device))
+    if (!is_nvidia(device) || device.availability != Availability::hidden || exam.is_lost(device)) {
       continue;
+    }
     const bool at_start = cuda && cuda->in_caller;
     exam.lose(device,
               make_finding("device-hidden", Severity::note,
@@ -116,8 +118,9 @@ void report_hidden_devices(Examination& exam) {
 
 void examine_visibility(Examination& exam) {
   if (!exam.cuda_in_play()) return;
-  if (auto fault = exam.cuda_works() ? std::nullopt : variable_fault(exam))
+  if (auto fault = exam.cuda_works() ? std::nullopt : variable_fault(exam)) {
     return exam.lose_cuda(std::move(*fault));
+  }
 
   const std::size_t findings_before = exam.diagnosis.findings.size();
   const auto& mask = exam.outlook.mask;

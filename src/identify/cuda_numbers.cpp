@@ -104,8 +104,9 @@ void number_cuda_devices(const Snapshot& snapshot, Roster& roster) {
 
 bool needs_cuda_init(const Machine& machine) {
   const Snapshot& snapshot = snapshot_of(machine);
-  if (snapshot.runtime.cuda || !snapshot.management.libcuda || cuda_cannot_load(snapshot))
+  if (snapshot.runtime.cuda || !snapshot.management.libcuda || cuda_cannot_load(snapshot)) {
     return false;
+  }
   const auto& nvml = snapshot.management.nvml;
   if (!nvml || !nvml->complete()) return true;  // CUDA may know GPUs that nothing else does.
   return std::ranges::any_of(machine.devices, [](const Device& device) {

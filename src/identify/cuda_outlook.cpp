@@ -103,8 +103,9 @@ CudaOutlook cuda_outlook(const std::vector<const Device*>& devices, const Snapsh
 
   if (const auto mask = snapshot.variable("CUDA_VISIBLE_DEVICES")) {
     std::vector<MaskCandidate> candidates;
-    for (const Device* device : outlook.reachable)
+    for (const Device* device : outlook.reachable) {
       candidates.push_back(as_candidate(*device, snapshot));
+    }
     outlook.mask = read_cuda_mask(*mask, candidates);
     // A UUID that we could not read may be the one that the mask names.
     if (!outlook.mask->by_index &&

@@ -55,7 +55,8 @@ constexpr std::array joins{
 
 std::string identifier(const Device& device) {
   if (device.uuid) return device.uuid->to_string();
-  if (device.pci_address && device.kind != DeviceKind::partition) return device.pci_address->to_string();
+  if (device.pci_address && device.kind != DeviceKind::partition)
+    return device.pci_address->to_string();
   if (device.luid) return device.luid->to_string();
   return device.id;  // A keyless device was named by its source.
 }
@@ -87,8 +88,9 @@ auto listing_order(const Device& device) {
 
 Machine identify(std::shared_ptr<const Snapshot> snapshot) {
   Roster roster;
-  for (const ProbeFailure& failure : snapshot->failures)
+  for (const ProbeFailure& failure : snapshot->failures) {
     roster.warnings.push_back(describe(failure));
+  }
   for (Join* join_source : joins) join_source(*snapshot, roster);
 
   Machine machine;

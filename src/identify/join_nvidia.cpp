@@ -108,8 +108,9 @@ Device* find_for_cuda(Roster& roster, const CudaDevice& record, const Snapshot& 
     return &resolve_mig(roster, record,
                         roster.join("cuda", {.address = keys.address}, vendor_nvidia), snapshot);
   }
-  if (Device* found = roster.find("cuda", keys))
+  if (Device* found = roster.find("cuda", keys)) {
     return &resolve_mig(roster, record, *found, snapshot);
+  }
   if (record.integrated == true && !snapshot.files.platform.empty()) keys.address.reset();
   return join_unmatched(roster, "cuda", keys, record.ordinal);
 }
@@ -177,8 +178,9 @@ void describe_nvidia_driver(const Snapshot& snapshot, Roster& roster) {
     const bool driven = asked || device.kernel_driver == "nvidia" || has_source(device, "d3dkmt");
     if (!is_nvidia(device) || !driven) continue;
     device.driver_version = driver;
-    if (snapshot.management.libcuda)
+    if (snapshot.management.libcuda) {
       device.cuda_version = snapshot.management.libcuda->cuda_version;
+    }
   }
 }
 

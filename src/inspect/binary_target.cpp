@@ -39,8 +39,9 @@ void mark_bundled_libraries(Contents& contents) {
   const auto is_bundled = [](const Binary& binary) { return is_cuda_library(binary.code.file); };
   if (std::ranges::all_of(contents.binaries, [&](const Binary& binary) {
         return is_bundled(binary) || !has_kernels(binary);
-      }))
+      })) {
     return;
+  }
   for (Binary& binary : contents.binaries) binary.code.dependency = is_bundled(binary);
 }
 
@@ -112,8 +113,9 @@ void add_contents(Requirements& requirements, const std::function<Contents(Readi
                                            .libraries_followed = context.has_value(),
                                            .read = read}));
   // The gate would refuse an AMD GPU to a CUDA target, and that would be a wrong answer.
-  if (std::ranges::any_of(contents.binaries, &Binary::for_rocm))
+  if (std::ranges::any_of(contents.binaries, &Binary::for_rocm)) {
     requirements.api = GpuApi::graphics;
+  }
 }
 
 LoadingContext context_of_path(const fs::path& path, const TargetOptions& options) {

@@ -40,8 +40,9 @@ std::vector<fs::path> regular_files_under(const fs::path& folder) {
   std::set<fs::path> seen;
   std::vector<fs::path> files;
   for (auto& [is_link, path] : found) {
-    if (!has_links || seen.insert(fs::canonical(path, error)).second)
+    if (!has_links || seen.insert(fs::canonical(path, error)).second) {
       files.push_back(std::move(path));
+    }
   }
   return files;
 }

@@ -68,8 +68,9 @@ void ContainerCensus::read_container(const Region& body, Embedding embedding) {
   for (std::uint64_t offset = 0; offset < body.size();) {
     std::string header = body.read_up_to(offset, entry_header_bytes);
     const std::uint32_t header_size = u32_at(header, 4);
-    if (header_size < shortest_entry_header)
+    if (header_size < shortest_entry_header) {
       body.reject("damaged: a GPU image's header is too short");
+    }
     const std::uint64_t payload_size = u64_at(header, 8);
     body.require(offset, header_size, "a GPU image's header");
     body.require(offset + header_size, payload_size, "a GPU image");

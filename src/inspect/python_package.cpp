@@ -135,7 +135,8 @@ InstalledPackage package_of(const Distribution& main, const std::vector<Distribu
   }
   if (!gone.empty()) {
     package.findings.push_back(make_finding(
-        "library-missing", importable || !is_gpu_variant(main) ? Severity::warning : Severity::error,
+        "library-missing",
+        importable || !is_gpu_variant(main) ? Severity::warning : Severity::error,
         formatted("files of {} have been removed, as uninstalling a package that shared them does",
                   main.name),
         std::move(gone),
@@ -192,8 +193,9 @@ PackageMetadata parse_package_metadata(std::string_view text) {
     if (!required || contains(*required, "extra ==")) continue;
     const std::string name =
         normalised_package_name(required->substr(0, required->find_first_of(" ;[(<>=!~")));
-    if (name.starts_with("nvidia-") || name == "cuda-toolkit")
+    if (name.starts_with("nvidia-") || name == "cuda-toolkit") {
       metadata.requires_nvidia_wheels = true;
+    }
     if (!contains(*required, ";")) metadata.always_required.push_back(name);
   }
   return metadata;

@@ -55,8 +55,9 @@ std::optional<fs::path> find_program(std::string_view name) {
     std::error_code absent;
     constexpr auto runnable =
         fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec;
-    if (path && (fs::status(*path, absent).permissions() & runnable) != fs::perms::none)
+    if (path && (fs::status(*path, absent).permissions() & runnable) != fs::perms::none) {
       return path;
+    }
   }
   return std::nullopt;
 }

@@ -111,8 +111,9 @@ void read_text(const std::string& text, Value& value) {
     value = text;
   } else {
     const auto parsed = Value::parse(text);
-    if (!parsed)
+    if (!parsed) {
       throw Misfit{"a value of the right form, not " + in_quotes(text.substr(0, 60)), ""};
+    }
     value = *parsed;
   }
 }
@@ -153,8 +154,9 @@ void read(const Json& json, Value& value) {
     expect(json.is_array(), "a list");
     expect(json.size() <= 4096, "a list of at most 4096 items");
     value.assign(json.size(), {});
-    for (std::size_t i = 0; i < value.size(); ++i)
+    for (std::size_t i = 0; i < value.size(); ++i) {
       read_member(json[i], value[i], std::to_string(i));
+    }
   } else if constexpr (is_a<Value, std::map>) {
     expect(json.is_object(), "an object");
     for (auto item = json.begin(); item != json.end(); ++item) {

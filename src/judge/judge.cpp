@@ -43,8 +43,9 @@ Device as_cuda_sees_it(Device device, const Snapshot& snapshot) {
     device.driver_version = libcuda->library.file_version;
   }
   // Older Jetsons number their driver as their system's release, such as 35.4.1.
-  if (device.driver_version < Version(100, 0))
+  if (device.driver_version < Version(100, 0)) {
     device.driver_version = first_driver_with(*device.cuda_version);
+  }
   return device;
 }
 

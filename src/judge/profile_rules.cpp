@@ -20,8 +20,9 @@ std::string ranges_text(const std::vector<CapabilityRange>& ranges) {
   std::vector<std::string> texts;
   for (const CapabilityRange& range : ranges) {
     std::string text = range.first.to_string();
-    if (range.last != range.first)
+    if (range.last != range.first) {
       text += range.last ? " to " + range.last->to_string() : " and up";
+    }
     texts.push_back(text);
   }
   return join(texts, ", ");

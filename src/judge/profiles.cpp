@@ -112,8 +112,9 @@ ProfileRecord read_profile_record(Json json, std::string_view origin) {
       throw records::Misfit{R"(a profile, with "architectures", "drivers" or "api")", "/"};
     }
   } catch (records::Misfit& misfit) {
-    if (contains(misfit.path, "architectures/"))
+    if (contains(misfit.path, "architectures/")) {
       misfit.expected += R"(; write "8.9", "8.6-8.9" or "12.0+")";
+    }
     if (misfit.path.ends_with("/minimum")) misfit.expected += R"(; write "570.26")";
     records::refuse(misfit, origin);
   }
@@ -141,8 +142,9 @@ Requirements parse_profile(std::string_view json, std::string_view origin) {
 std::vector<Requirements> builtin_profiles() {
   std::vector<Requirements> profiles;
   profiles.reserve(builtin_profile_texts.size());
-  for (const char* text : builtin_profile_texts)
+  for (const char* text : builtin_profile_texts) {
     profiles.push_back(parse_profile(text, "built in"));
+  }
   std::ranges::sort(profiles, {}, &Requirements::target);
   return profiles;
 }

@@ -61,9 +61,10 @@ Version typed_driver(std::string_view text) {
 
 std::uint64_t typed_size(std::string_view text) {
   const auto bytes = parse_size(text);
-  if (!bytes)
+  if (!bytes) {
     throw mistyped(text, "a size",
                    "give a number and a unit, such as 24GiB, 24G, 1.5 GB or 8192MiB");
+  }
   return *bytes;
 }
 

@@ -21,8 +21,9 @@ class CudaQueries {
       : cuda_(cuda), handle_(handle), device_(device) {}
 
   bool succeeded(const char* fact, std::string_view call, int status) const {
-    if (status != 0)
+    if (status != 0) {
       device_.unreadable[fact] = formatted("{} gave {}", call, cuda_status_text(status));
+    }
     return status == 0;
   }
 
@@ -117,8 +118,9 @@ DriverCalls describe_cuda_library(const os::SharedLibrary& library, Snapshot& sn
   DriverCalls cuda(library, cuda_status::not_found);
   int version = 0;
   if (library) facts.version_status = cuda(cuda_abi::cuDriverGetVersion, &version);
-  if (facts.version_status == 0 && version > 0)
+  if (facts.version_status == 0 && version > 0) {
     facts.cuda_version = cuda_version_from_number(version);
+  }
   return cuda;
 }
 

@@ -68,8 +68,9 @@ bool HelperRuns::wait_for_answers(os::Deadline deadline) {
       essential_pending = essential_pending || run.source->patience.count() == 0;
     }
     if (!essential_pending) deadline = std::min(deadline, HelperClock::now() + patience);
-    if (pending.empty() || !os::ChildProcess::read_any(pending, deadline))
+    if (pending.empty() || !os::ChildProcess::read_any(pending, deadline)) {
       return !essential_pending;
+    }
   }
 }
 

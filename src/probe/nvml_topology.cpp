@@ -45,8 +45,9 @@ void ask_nvml_topology(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDev
   }
   for (unsigned link = 0; link < most_nvlinks; ++link) {
     unsigned active = 0;
-    if (nvml(nvml_abi::nvmlDeviceGetNvLinkState, handle, link, &active) != 0 || active == 0)
+    if (nvml(nvml_abi::nvmlDeviceGetNvLinkState, handle, link, &active) != 0 || active == 0) {
       continue;
+    }
     const NvLinks peer = ask_link_peer(nvml, handle, link);
     auto bundle = std::ranges::find_if(device.nvlinks, [&](const NvLinks& known) {
       return known.peer == peer.peer && known.to_switch == peer.to_switch;

@@ -29,8 +29,9 @@ bool runs_at(const DriverSource& source, Depth depth) {
 
 bool is_needed(const DriverSource& source, const ProbeRequest& request, const Snapshot& snapshot) {
   // If the caller's own CUDA has answered, a fresh process's view would only contradict it.
-  if ((source.ask == ask_cuda || source.ask == ask_cuda_library) && snapshot.runtime.cuda)
+  if ((source.ask == ask_cuda || source.ask == ask_cuda_library) && snapshot.runtime.cuda) {
     return false;
+  }
   return !source.dispensable || request.dispensable_sources ||
          snapshot.variable("CUDA_VISIBLE_DEVICES") || snapshot.variable("HIP_VISIBLE_DEVICES") ||
          snapshot.variable("ROCR_VISIBLE_DEVICES");

@@ -26,8 +26,9 @@ bool within_a_tenth(std::optional<std::uint64_t> a, std::optional<std::uint64_t>
 
 /// Whether `policy` has too little to choose between the two for it to matter.
 bool are_alike(const Device& a, const Device& b, Policy policy) {
-  if (policy == Policy::free_memory)
+  if (policy == Policy::free_memory) {
     return within_a_tenth(a.free_memory_bytes, b.free_memory_bytes);
+  }
   if (policy == Policy::efficiency && a.power_limit_watts != b.power_limit_watts) return false;
   return a.compute_capability == b.compute_capability && a.gfx_target == b.gfx_target &&
          within_a_tenth(a.memory_bandwidth, b.memory_bandwidth) &&

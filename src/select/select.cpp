@@ -81,11 +81,13 @@ std::vector<Candidate> usable_with(const Device& first, const std::vector<Candid
   for (const Candidate& candidate : ranked) {
     const Device& device = *candidate.device;
     if (device.vendor_id != first.vendor_id || device.kind != first.kind ||
-        (one_only && !group.empty()))
+        (one_only && !group.empty())) {
       continue;
+    }
     if (device.kind == DeviceKind::mig &&
-        !gpus_taken.insert(device.pci_address.value_or(PciAddress{})).second)
+        !gpus_taken.insert(device.pci_address.value_or(PciAddress{})).second) {
       continue;
+    }
     group.push_back(candidate);
   }
   return group;

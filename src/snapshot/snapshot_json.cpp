@@ -57,8 +57,9 @@ Snapshot parse_snapshot(std::string_view text, std::string_view origin) {
   for (const NvmlDevice& gpu : snapshot.management.nvml->devices) {
     instances += gpu.instances ? gpu.instances->size() : 0;
   }
-  if (instances > 4096)
+  if (instances > 4096) {
     throw Error(ErrorKind::bad_input, formatted("{}: more than 4096 MIG instances", origin));
+  }
   return snapshot;
 }
 

@@ -63,8 +63,9 @@ void discover_from_threads(int count) {
     threads.reserve(16);
     for (int i = 0; i < 16; ++i) {
       threads.emplace_back([&] {
-        while (left-- > 0)
+        while (left-- > 0) {
           different += whichgpu::as_json(whichgpu::discover(options)) != expected ? 1 : 0;
+        }
       });
     }
   }

@@ -52,8 +52,9 @@ std::optional<std::string> wait_until(pid_t pid, Deadline deadline) {
     const pid_t result = ::waitpid(pid, &status, WNOHANG);
     if (result < 0) return "";
     if (result > 0 && WIFEXITED(status)) return formatted("exit status {}", WEXITSTATUS(status));
-    if (result > 0)
+    if (result > 0) {
       return formatted("signal {} ({})", WTERMSIG(status), ::strsignal(WTERMSIG(status)));
+    }
     if (Clock::now() >= deadline) return std::nullopt;
     std::this_thread::sleep_for(pause);
   }

@@ -31,8 +31,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   std::string content;
   while (const ssize_t count = read_some(file.get(), content)) {
     if (count < 0) throw read_error(path, error_text(errno));
-    if (content.size() > limit)
+    if (content.size() > limit) {
       throw read_error(path, "larger than the limit of " + size_text(limit));
+    }
   }
   return content;
 }

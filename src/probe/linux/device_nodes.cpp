@@ -55,8 +55,9 @@ void read_device_nodes(const ProbeRequest& request, Snapshot& snapshot) {
     node.mode = formatted("{:04o}", status.st_mode & 0777U);
     node.group_id = static_cast<int>(status.st_gid);
     // This applies a control group's device rules too, and does not reach the driver.
-    if (!request.captured && ::access(real_path.c_str(), R_OK | W_OK) != 0)
+    if (!request.captured && ::access(real_path.c_str(), R_OK | W_OK) != 0) {
       node.access_errno = errno;
+    }
   }
 }
 

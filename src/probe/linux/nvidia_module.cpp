@@ -40,8 +40,9 @@ void read_procfs_gpu(const SystemFiles& files, const ProbeRequest& request, Proc
           .value_or("");
   // A GPU that was never initialised has no UUID line, or question marks, and the model "Unknown".
   gpu.uuid = Uuid::parse(field_of(text, "GPU UUID", ':').value_or(""));
-  if (auto model = field_of(text, "Model", ':'); model != "Unknown" && model != "")
+  if (auto model = field_of(text, "Model", ':'); model != "Unknown" && model != "") {
     gpu.name = model;
+  }
   gpu.minor = number_after(field_of(text, "Device Minor", ':').value_or(""), "");
   gpu.excluded = field_of(text, "GPU Excluded", ':') == "Yes";
   gpu.has_mig_instances =
@@ -80,8 +81,9 @@ void read_nvidia_module(const ProbeRequest& request, Snapshot& snapshot) {
     facts.version = module_version(*banner);
     if (facts.version) facts.open = contains(*banner, "Open Kernel Module");
   }
-  if (!facts.version)
+  if (!facts.version) {
     facts.version = Version::parse(files.text("/sys/module/nvidia/version").value_or(""));
+  }
   facts.loaded = facts.version ? true : is_module_loaded(files, "nvidia");
   facts.uvm_loaded = is_module_loaded(files, "nvidia_uvm");
 

@@ -81,8 +81,9 @@ PciFunction read_pci_function(const SystemFiles& files, const PciAddress& addres
 
   const std::string place = files.link(folder).value_or("");
   for (const std::string_view part : split(place, '/')) {
-    if (!function.root_bus && part.starts_with("pci") && contains(part, ":"))
+    if (!function.root_bus && part.starts_with("pci") && contains(part, ":")) {
       function.root_bus = part;
+    }
     const auto above = PciAddress::parse(part);
     if (above && above != address) function.bridges.push_back(*above);
   }

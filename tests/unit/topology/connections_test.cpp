@@ -117,8 +117,9 @@ TEST(CheapestSubset, ManyItemsAreTakenFromTheLargestIslands) {
         constexpr std::size_t items = 32;
         std::vector<int> island_of;
         std::vector<std::int64_t> sizes(7);
-        for (std::size_t item = 0; item < items; ++item)
+        for (std::size_t item = 0; item < items; ++item) {
           ++sizes[island_of.emplace_back(any_below(7))];
+        }
         SubsetCosts costs(items, std::vector<Cost>(items));
         for (std::size_t a = 0; a < items; ++a) {
           for (std::size_t b = 0; b < items; ++b) costs[a][b][0] = island_of[a] != island_of[b];
