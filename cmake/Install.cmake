@@ -30,6 +30,24 @@ function(whichgpu_install_manual data man)
   endif()
 endfunction()
 
+# The binaries hold other projects' code, whose licences ask that their notices go along. They are
+# taken from the source that CMake fetched, or from Debian's package.
+function(whichgpu_install_notices folder)
+  foreach(pair IN ITEMS fmt:libfmt-dev nlohmann_json:nlohmann-json3-dev cli11:libcli11-dev
+      libarchive:libarchive-dev zlib:zlib1g-dev)
+    string(REPLACE ":" ";" pair ${pair})
+    list(POP_FRONT pair name package)
+    set(notice "")
+    if(${name}_SOURCE_DIR)
+      file(GLOB notice ${${name}_SOURCE_DIR}/LICENSE ${${name}_SOURCE_DIR}/LICENSE.MIT)
+    endif()
+    if(NOT notice)
+      set(notice /usr/share/doc/${package}/copyright)
+    endif()
+    install(FILES ${notice} DESTINATION ${folder}/third-party RENAME ${name}.txt OPTIONAL ${ARGN})
+  endforeach()
+endfunction()
+
 if(SKBUILD)
   include(${CMAKE_CURRENT_LIST_DIR}/Wheel.cmake)
   return()
@@ -40,6 +58,8 @@ install(TARGETS ${private_files} DESTINATION ${private_folder})
 install(DIRECTORY include/whichgpu TYPE INCLUDE ${headers_left_out})
 install(FILES LICENSE TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC)
+install(DIRECTORY schemas DESTINATION ${CMAKE_INSTALL_DATADIR}/whichgpu)
+whichgpu_install_notices(${CMAKE_INSTALL_DOCDIR})
 whichgpu_install_manual(${CMAKE_INSTALL_DATAROOTDIR} ${CMAKE_INSTALL_MANDIR})
 
 include(CMakePackageConfigHelpers)

@@ -27,7 +27,10 @@ fetch() {
   mv "$folder.partial" "$folder"
 }
 
-cmake -P "$scripts/fetch_onnxruntime_headers.cmake"
+if ! cmake -P "$scripts/fetch_onnxruntime_headers.cmake"; then
+  echo "WARNING: without ONNX Runtime's headers the plugin is not built, and its tests are skipped" >&2
+  exit 0
+fi
 fetch onnx onnx numpy packaging
 fetch onnxruntime-oldest --no-deps onnxruntime==1.24.2
 fetch onnxruntime-newest --no-deps onnxruntime==1.32.0

@@ -89,6 +89,19 @@ def test_every_finding_code_is_explained_with_its_number():
     )
 
 
+@each_page
+def test_commands_shown_without_output_are_understood(page):
+    """These name the reader's own files and launchers, so only their syntax can be tried."""
+    indented = re.findall(
+        r"^    (\S.*)", re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S), re.M
+    )
+    for line in "\n".join([*indented, *blocks(page, "sh")]).splitlines():
+        for command, rest in re.findall(r"(?:^| )whichgpu ([a-z]+)(.*?)(?: -- | \| | #|$)", line):
+            known = whichgpu(command, "--help")
+            assert known.status == 0, line
+            assert all(option in known.out for option in re.findall(r" (--?[a-z-]+)", rest)), line
+
+
 def test_every_option_is_explained():
     manual = "".join(page.read_text() for page in PAGES)
     for command in re.findall(r"^  ([a-z]+)  ", whichgpu("--help").out, re.M):
