@@ -25,13 +25,15 @@ Style style_of(Severity severity) {
   return severity == Severity::warning ? Style::yellow : Style::bold;
 }
 
+std::string coloured(std::string text, Style style) {
+  constexpr std::array codes{0, 1, 2, 32, 33, 31};
+  if (style == Style::plain || !use_colour()) return text;
+  return formatted("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(style)), text);
+}
+
 }  // namespace
 
-std::string styled(std::string_view text, Style style) {
-  constexpr std::array codes{0, 1, 2, 32, 33, 31};
-  if (style == Style::plain || !use_colour()) return printable(text);
-  return formatted("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(style)), printable(text));
-}
+std::string styled(std::string_view text, Style style) { return coloured(printable(text), style); }
 
 void print(std::string_view text) {
 #ifdef SIGPIPE
@@ -68,10 +70,11 @@ void print_table(const std::vector<std::string>& heading, std::vector<Row> rows)
     for (const std::string& title : heading) rows.front().push_back({title, Style::bold});
   }
   std::vector<std::size_t> widths;
-  for (const Row& row : rows) {
+  for (Row& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], display_width(printable(row[i].text)));
+      row[i].text = printable(row[i].text);
+      widths[i] = std::max(widths[i], display_width(row[i].text));
     }
   }
   std::string text;
@@ -79,10 +82,10 @@ void print_table(const std::vector<std::string>& heading, std::vector<Row> rows)
     std::size_t padding = 0;
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (!row[i].text.empty()) {
-        text += std::string(padding, ' ') + styled(row[i].text, row[i].style);
+        text.append(padding, ' ').append(coloured(row[i].text, row[i].style));
         padding = 0;
       }
-      padding += widths[i] - display_width(printable(row[i].text)) + 2;
+      padding += widths[i] - display_width(row[i].text) + 2;
     }
     text += '\n';
   }

@@ -1,14 +1,43 @@
 #include "probe/pci_names.hpp"
 
 #include <algorithm>
+#include <array>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <utility>
 
 #include "model/vendors.hpp"
-#include "os/files.hpp"
 #include "text/format.hpp"
-#include "whichgpu/error.hpp"
 
 namespace whichgpu {
 namespace {
+
+/// Moves just past `text`. It goes by blocks, as there are tens of thousands of lines to pass.
+bool skip_past(std::istream& file, const std::string& text) {
+  const std::boyer_moore_horspool_searcher searcher(text.begin(), text.end());
+  std::array<char, 32768> block;
+  for (std::streamoff start = 0; file.seekg(start); start += std::ssize(block) - std::ssize(text)) {
+    file.read(block.data(), block.size());
+    const auto [first, last] = searcher(block.data(), block.data() + file.gcount());
+    if (first == last) continue;
+    file.clear();
+    return file.seekg(start + (last - block.data())).good();
+  }
+  return false;
+}
+
+/// A vendor's line is followed by its products, indented, and by comments.
+std::optional<std::string> search_pci_ids(std::istream& file, std::uint16_t vendor,
+                                          std::uint16_t product) {
+  std::string line;
+  if (!skip_past(file, formatted("\n{:04x}  ", vendor)) || !std::getline(file, line)) return {};
+  const std::string wanted = formatted("\t{:04x}  ", product);
+  while (std::getline(file, line) && (line.starts_with('\t') || line.starts_with('#'))) {
+    if (line.starts_with(wanted)) return line.substr(wanted.size());
+  }
+  return std::nullopt;
+}
 
 class PciNames {
  public:
@@ -16,34 +45,15 @@ class PciNames {
   std::optional<std::string> find(std::optional<std::uint16_t> vendor,
                                   std::optional<std::uint16_t> product) {
     if (!vendor || !product || !makes_accelerators(*vendor)) return std::nullopt;
-    const std::string_view text = database();
-    const std::string wanted = formatted("\n\t{:04x}  ", *product);
-    // A vendor's line is followed by its products, indented, and by comments.
-    auto line = text.find(formatted("\n{:04x}  ", *vendor));
-    while (line != std::string_view::npos) {
-      line = text.find('\n', line + 1);
-      const std::string_view rest = text.substr(std::min(line, text.size()));
-      if (rest.starts_with(wanted)) {
-        return std::string(rest.substr(wanted.size(), rest.find('\n', 1) - wanted.size()));
-      }
-      if (!rest.starts_with("\n\t") && !rest.starts_with("\n#")) break;
-    }
-    return std::nullopt;
+    const auto [entry, is_new] = known_.try_emplace({*vendor, *product});
+    if (!is_new) return entry->second;
+    std::ifstream file("/usr/share/misc/pci.ids", std::ios::binary);
+    if (!file) file.open("/usr/share/hwdata/pci.ids", std::ios::binary);
+    return entry->second = search_pci_ids(file, *vendor, *product);
   }
 
  private:
-  const std::string& database() {
-    for (const char* path : {"/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids"}) {
-      try {
-        if (!text_) text_ = os::read_file(path, 64 << 20);
-      } catch (const Error&) {
-        continue;
-      }
-    }
-    return text_ ? *text_ : text_.emplace();
-  }
-
-  std::optional<std::string> text_;
+  std::map<std::pair<std::uint16_t, std::uint16_t>, std::optional<std::string>> known_;
 };
 
 bool named_by_nvidia(const Snapshot& snapshot, const std::optional<PciAddress>& address) {

@@ -30,18 +30,17 @@ std::optional<int> read_link_width(const SystemFiles& files, const std::string& 
   return width > 0 && width <= 32 ? width : std::nullopt;
 }
 
-std::optional<PcieLink> read_pcie_link(const SystemFiles& files, const std::string& folder) {
-  const PcieLink link{read_link_speed(files, folder + "/current_link_speed"),
-                      read_link_speed(files, folder + "/max_link_speed"),
-                      read_link_width(files, folder + "/current_link_width"),
-                      read_link_width(files, folder + "/max_link_width")};
+std::optional<PcieLink> read_pcie_link(const SystemFiles& files) {
+  const PcieLink link{
+      read_link_speed(files, "/current_link_speed"), read_link_speed(files, "/max_link_speed"),
+      read_link_width(files, "/current_link_width"), read_link_width(files, "/max_link_width")};
   const bool any = link.speed || link.max_speed || link.width || link.max_width;
   return any ? std::optional(link) : std::nullopt;
 }
 
-std::optional<std::string> read_local_cpus(const SystemFiles& files, const std::string& folder) {
-  auto cpus = parse_cpu_list(files.text(folder + "/local_cpulist").value_or("?"));
-  if (!cpus) cpus = parse_cpu_mask(files.text(folder + "/local_cpus").value_or("?"));
+std::optional<std::string> read_local_cpus(const SystemFiles& files) {
+  auto cpus = parse_cpu_list(files.text("/local_cpulist").value_or("?"));
+  if (!cpus) cpus = parse_cpu_mask(files.text("/local_cpus").value_or("?"));
   return cpus && !cpus->empty() ? std::optional(cpu_list_text(*cpus)) : std::nullopt;
 }
 
@@ -68,16 +67,12 @@ std::optional<PciAddress> last_pci_address(std::string_view path) {
   return last;
 }
 
-PciFunction read_pci_function(const SystemFiles& files, const PciAddress& address) {
+PciFunction read_pci_place(const SystemFiles& files, const PciAddress& address) {
   const std::string folder = pci_folder(address);
   PciFunction function;
   function.address = address;
-  function.pci_class = read_pci_class(files, folder);
-  function.vendor_id = files.number<std::uint16_t>(folder + "/vendor", 16);
-  function.product_id = files.number<std::uint16_t>(folder + "/device", 16);
-  function.driver = files.link_name(folder + "/driver");
-  if (const auto node = files.number(folder + "/numa_node"); node >= 0) function.numa_node = node;
-  function.cpus = read_local_cpus(files, folder);
+  const SystemFiles own = files.inside(folder);
+  if (const auto node = own.number("/numa_node"); node >= 0) function.numa_node = node;
 
   const std::string place = files.link(folder).value_or("");
   for (const std::string_view part : split(place, '/')) {
@@ -90,7 +85,18 @@ PciFunction read_pci_function(const SystemFiles& files, const PciAddress& addres
 
   // The link's files read the configuration space, and that wakes the device.
   function.asleep = is_asleep(files, address);
-  if (!function.asleep) function.link = read_pcie_link(files, folder);
+  if (!function.asleep) function.link = read_pcie_link(own);
+  return function;
+}
+
+PciFunction read_pci_function(const SystemFiles& files, const PciAddress& address) {
+  PciFunction function = read_pci_place(files, address);
+  const SystemFiles own = files.inside(pci_folder(address));
+  function.pci_class = read_pci_class(own, "");
+  function.vendor_id = own.number<std::uint16_t>("/vendor", 16);
+  function.product_id = own.number<std::uint16_t>("/device", 16);
+  function.driver = own.link_name("/driver");
+  function.cpus = read_local_cpus(own);
   return function;
 }
 
@@ -99,9 +105,10 @@ void read_pci_bus(const ProbeRequest& request, Snapshot& snapshot) {
   const auto names = files.list("/sys/bus/pci/devices");
   if (names.empty()) return;
   auto& functions = snapshot.files.pci.emplace();
+  const SystemFiles bus = files.inside("/sys/bus/pci/devices");
   for (const std::string& name : names) {
     const auto address = PciAddress::parse(name);
-    if (!address || !is_worth_reading(files, pci_folder(*address))) continue;
+    if (!address || !is_worth_reading(bus, '/' + name)) continue;
     PciFunction& function = functions.emplace_back(read_pci_function(files, *address));
     // An SR-IOV function's ids read as ones too, but not the class that follows them.
     function.unresponsive = !function.asleep && files.bytes(pci_folder(*address) + "/config", 12) ==

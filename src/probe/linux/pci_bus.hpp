@@ -4,8 +4,10 @@
 
 namespace whichgpu {
 
-/// One function's ids, driver, locality, link and place in the tree.
+/// One function's NUMA node, link and place in the tree.
 /// A sleeping device is not woken, and so has no link.
+PciFunction read_pci_place(const SystemFiles& files, const PciAddress& address);
+/// Also its ids, driver and CPUs.
 PciFunction read_pci_function(const SystemFiles& files, const PciAddress& address);
 
 /// Whether runtime power management has suspended it.

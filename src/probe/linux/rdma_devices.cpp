@@ -46,13 +46,13 @@ bool reaches_address(const SystemFiles& files, std::vector<std::string> stack,
   return false;
 }
 
-std::vector<NicPortFacts> read_ports(const SystemFiles& files, const std::string& folder) {
+std::vector<NicPortFacts> read_ports(const SystemFiles& files) {
   std::vector<NicPortFacts> ports;
-  for (const std::string& name : files.list(folder)) {
+  for (const std::string& name : files.list("/ports")) {
     const auto number = parse_integer<int>(name);
     if (!number) continue;
     NicPortFacts& port = ports.emplace_back(NicPortFacts{*number});
-    const std::string path = folder + '/' + name;
+    const std::string path = "/ports/" + name;
     if (const auto state = files.text(path + "/state")) {  // `4: ACTIVE`
       port.state = words(*state).back();
     }
@@ -66,9 +66,9 @@ std::vector<NicPortFacts> read_ports(const SystemFiles& files, const std::string
   return ports;
 }
 
-std::optional<bool> find_verbs_node(const SystemFiles& files, const std::string& folder,
+std::optional<bool> find_verbs_node(const SystemFiles& files, const SystemFiles& nic,
                                     bool whole_sysfs) {
-  const auto nodes = files.list(folder + "/device/infiniband_verbs");
+  const auto nodes = nic.list("/device/infiniband_verbs");
   // On a live system that means ib_uverbs is not loaded; a copy may just have left the folder out.
   if (nodes.empty()) return whole_sysfs ? std::optional(false) : std::nullopt;
   if (!files.exists("/dev")) return std::nullopt;
@@ -84,11 +84,11 @@ std::vector<NicFacts> read_rdma_devices(const ProbeRequest& request) {
   const auto addressed = request.captured || names.empty() ? std::nullopt : addressed_interfaces();
   std::vector<NicFacts> nics;
   for (const std::string& name : names) {
-    const std::string folder = "/sys/class/infiniband/" + name;
+    const SystemFiles own = files.inside("/sys/class/infiniband/" + name);
     NicFacts& nic = nics.emplace_back(NicFacts{name});
-    nic.ports = read_ports(files, folder + "/ports");
-    nic.interfaces = files.list(folder + "/device/net");
-    nic.has_verbs_node = find_verbs_node(files, folder, request.root.empty());
+    nic.ports = read_ports(own);
+    nic.interfaces = own.list("/device/net");
+    nic.has_verbs_node = find_verbs_node(files, own, request.root.empty());
     if (addressed) nic.has_ip_address = reaches_address(files, nic.interfaces, *addressed);
     // udev names some interfaces after their MAC address, which a snapshot must not hold.
     std::erase_if(nic.interfaces, [](const std::string& interface) {

@@ -6,13 +6,26 @@
 #include <algorithm>
 #include <climits>
 #include <memory>
+#include <utility>
 
 #include "os/linux/descriptor.hpp"
 
 namespace whichgpu {
 
+SystemFiles SystemFiles::inside(const std::string& folder) const {
+  SystemFiles files = *this;
+  files.root_ = locate(folder);
+  files.folder_ = std::make_shared<const os::Descriptor>(open(folder, O_PATH | O_DIRECTORY));
+  return files;
+}
+
+int SystemFiles::open(const std::string& path, int flags) const {
+  return folder_ ? ::openat(folder_->get(), path.c_str() + 1, flags | O_CLOEXEC)
+                 : ::open(locate(path).c_str(), flags | O_CLOEXEC);
+}
+
 std::optional<std::string> SystemFiles::bytes(const std::string& path, std::size_t limit) const {
-  const os::Descriptor file(::open(locate(path).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const os::Descriptor file(open(path, O_RDONLY | O_NONBLOCK));
   if (!file) return std::nullopt;
   std::string content;
   std::array<char, 4096> buffer;
@@ -21,8 +34,9 @@ std::optional<std::string> SystemFiles::bytes(const std::string& path, std::size
     const std::size_t wanted = std::min(buffer.size(), limit - content.size());
     const ssize_t count = TEMP_FAILURE_RETRY(::read(file.get(), buffer.data(), wanted));
     if (count < 0) return std::nullopt;
-    if (count == 0) break;
     content.append(buffer.data(), static_cast<std::size_t>(count));
+    // Only procfs gives less than was asked before the end of a file.
+    if (count == 0 || (std::cmp_less(count, wanted) && !path.starts_with("/proc"))) break;
   }
   return content;
 }
@@ -35,8 +49,11 @@ std::optional<std::string> SystemFiles::text(const std::string& path) const {
 
 std::vector<std::string> SystemFiles::list(const std::string& folder) const {
   std::vector<std::string> names;
+  const int descriptor = open(folder, O_RDONLY | O_DIRECTORY);
+  if (descriptor < 0) return names;
   const auto close = [](DIR* directory) { ::closedir(directory); };
-  const std::unique_ptr<DIR, decltype(close)> directory(::opendir(locate(folder).c_str()), close);
+  const std::unique_ptr<DIR, decltype(close)> directory(::fdopendir(descriptor), close);
+  if (!directory) ::close(descriptor);
   while (const dirent* entry = directory ? ::readdir(directory.get()) : nullptr) {
     if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
   }
@@ -50,7 +67,9 @@ bool SystemFiles::exists(const std::string& path) const {
 
 std::optional<std::string> SystemFiles::link(const std::string& path) const {
   std::array<char, PATH_MAX> target;
-  const ssize_t size = ::readlink(locate(path).c_str(), target.data(), target.size());
+  const ssize_t size =
+      folder_ ? ::readlinkat(folder_->get(), path.c_str() + 1, target.data(), target.size())
+              : ::readlink(locate(path).c_str(), target.data(), target.size());
   if (size <= 0) return std::nullopt;
   return std::string(target.data(), static_cast<std::size_t>(size));
 }

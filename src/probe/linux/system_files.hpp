@@ -2,10 +2,12 @@
 // result, and never an error.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "os/linux/descriptor.hpp"
 #include "probe/source.hpp"
 #include "text/strings.hpp"
 
@@ -14,6 +16,10 @@ namespace whichgpu {
 class SystemFiles {
  public:
   explicit SystemFiles(const ProbeRequest& request) : root_(request.root.string()) {}
+
+  /// The files of one sysfs folder, as `/class` and so on. The way there, which is long and passes
+  /// through links, is then walked once and not for each file.
+  [[nodiscard]] SystemFiles inside(const std::string& folder) const;
 
   /// Where an absolute path such as `/sys/class` really is.
   [[nodiscard]] std::string locate(const std::string& path) const { return root_ + path; }
@@ -39,7 +45,10 @@ class SystemFiles {
   [[nodiscard]] std::optional<std::string> link_name(const std::string& path) const;
 
  private:
+  [[nodiscard]] int open(const std::string& path, int flags) const;
+
   std::string root_;
+  std::shared_ptr<const os::Descriptor> folder_;  ///< `root_`, opened by `inside`.
 };
 
 }  // namespace whichgpu

@@ -9,15 +9,11 @@
 namespace whichgpu {
 namespace {
 
-/// The function behind an entry of /sys/class, less the facts that only matter for a GPU.
+/// The function behind an entry of /sys/class.
 std::optional<PciFunction> function_behind(const SystemFiles& files, const std::string& entry) {
   auto address = last_pci_address(files.link(entry).value_or(""));
   if (!address) address = last_pci_address(files.resolve(entry + "/device").value_or(""));
-  if (!address) return std::nullopt;
-  PciFunction function = read_pci_function(files, *address);
-  function.pci_class.reset();
-  function.cpus.reset();
-  return function;
+  return address ? std::optional(read_pci_place(files, *address)) : std::nullopt;
 }
 
 std::vector<DriveFacts> read_drives(const SystemFiles& files) {
