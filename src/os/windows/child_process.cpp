@@ -180,8 +180,7 @@ void ChildProcess::abandon() { handles_->process = Handle(); }
 
 ParentChannel::ParentChannel() : descriptor_(::_dup(::_fileno(stdout))) {
   // A program that a driver starts must not keep the pipe open.
-  ::SetHandleInformation(reinterpret_cast<HANDLE>(::_get_osfhandle(descriptor_)),
-                         HANDLE_FLAG_INHERIT, 0);
+  ::SetHandleInformation(handle_of(descriptor_), HANDLE_FLAG_INHERIT, 0);
   ::_dup2(::_fileno(stderr), ::_fileno(stdout));
   ::SetStdHandle(STD_OUTPUT_HANDLE, ::GetStdHandle(STD_ERROR_HANDLE));
   // A crash must wait for neither a click nor a debugger.
@@ -192,7 +191,7 @@ ParentChannel::ParentChannel() : descriptor_(::_dup(::_fileno(stdout))) {
 }
 
 void ParentChannel::send(std::string_view text) const {
-  if (!write_all(reinterpret_cast<HANDLE>(::_get_osfhandle(descriptor_)), text)) {
+  if (!write_all(handle_of(descriptor_), text)) {
     ::TerminateProcess(::GetCurrentProcess(), 1);
   }
 }

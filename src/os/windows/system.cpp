@@ -1,8 +1,5 @@
 #include "os/system.hpp"
 
-#include <io.h>
-
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <system_error>
@@ -26,7 +23,7 @@ namespace {
 HANDLE console_of(std::FILE* stream, DWORD& mode) {
   const int descriptor = ::_fileno(stream);
   if (descriptor < 0) return nullptr;
-  const auto handle = reinterpret_cast<HANDLE>(::_get_osfhandle(descriptor));
+  const HANDLE handle = handle_of(descriptor);
   return ::GetConsoleMode(handle, &mode) != 0 ? handle : nullptr;
 }
 

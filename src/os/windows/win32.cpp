@@ -1,5 +1,7 @@
 #include "os/windows/win32.hpp"
 
+#include <io.h>
+
 #include <algorithm>
 #include <array>
 #include <random>
@@ -8,6 +10,10 @@
 #include "text/strings.hpp"
 
 namespace whichgpu::os {
+
+HANDLE handle_of(int descriptor) {
+  return reinterpret_cast<HANDLE>(::_get_osfhandle(descriptor));  // NOLINT(*-no-int-to-ptr)
+}
 
 std::wstring to_wide(std::string_view text) {
   std::wstring wide(text.size(), L'\0');

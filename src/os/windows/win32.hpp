@@ -34,6 +34,9 @@ class Handle {
   HANDLE value_;
 };
 
+/// The handle behind a descriptor of the C runtime, which still owns it.
+HANDLE handle_of(int descriptor);
+
 /// What is not valid in its encoding becomes U+FFFD.
 std::wstring to_wide(std::string_view text);
 std::string to_utf8(std::wstring_view text);
