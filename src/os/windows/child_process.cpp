@@ -42,30 +42,33 @@ DWORD spawn(Handle& process, const std::filesystem::path& program, std::wstring 
   startup.StartupInfo.hStdOutput = output.get();
 
   SIZE_T size = 0;
-  ::InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
+  ::InitializeProcThreadAttributeList(nullptr, 2, 0, &size);
   std::vector<std::byte> attributes(size);
   startup.lpAttributeList = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(attributes.data());
-  if (::InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size) == 0) {
+  if (::InitializeProcThreadAttributeList(startup.lpAttributeList, 2, 0, &size) == 0) {
     return ::GetLastError();
   }
   // Without this list the child would hold every inheritable handle of the host.
   std::array inherited{null_device.get(), output.get()};
+  // Born in the job, it is no orphan even if we are killed while starting it.
+  constexpr DWORD_PTR job_list = 0x2000d;  // PROC_THREAD_ATTRIBUTE_JOB_LIST, which MinGW lacks.
+  std::array jobs{job.get()};
   PROCESS_INFORMATION started{};
   // Detached, it opens no console window under a graphical host.
   const bool running =
       ::UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
                                   inherited.data(), sizeof inherited, nullptr, nullptr) != 0 &&
+      ::UpdateProcThreadAttribute(startup.lpAttributeList, 0, job_list, jobs.data(), sizeof jobs,
+                                  nullptr, nullptr) != 0 &&
       ::CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE,
-                       EXTENDED_STARTUPINFO_PRESENT | DETACHED_PROCESS | CREATE_SUSPENDED, nullptr,
-                       nullptr, &startup.StartupInfo, &started) != 0;
+                       EXTENDED_STARTUPINFO_PRESENT | DETACHED_PROCESS, nullptr, nullptr,
+                       &startup.StartupInfo, &started) != 0;
   const DWORD failure = running ? ERROR_SUCCESS : ::GetLastError();
   ::DeleteProcThreadAttributeList(startup.lpAttributeList);
   if (!running) return failure;
 
   process = Handle(started.hProcess);
-  const Handle thread(started.hThread);
-  ::AssignProcessToJobObject(job.get(), process.get());
-  ::ResumeThread(thread.get());
+  ::CloseHandle(started.hThread);
   return ERROR_SUCCESS;
 }
 
