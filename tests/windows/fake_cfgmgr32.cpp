@@ -40,6 +40,7 @@ extern "C" CONFIGRET WINAPI CM_Get_Device_ID_List_SizeW(PULONG length, PCWSTR /*
 
 extern "C" CONFIGRET WINAPI CM_Get_Device_ID_ListW(PCWSTR /*filter*/, PWCHAR buffer, ULONG length,
                                                    ULONG /*flags*/) {
+  FAKE_ENTER(fake::scenario());
   const std::wstring list = instance_list();
   ULONG room = length * 2;
   return copy_out(list.data(), list.size() * 2, buffer, &room);

@@ -56,7 +56,10 @@ def test_a_hung_helper_dies_with_its_parent(laptop):
     laptop.scenario["log"] = windows_path(log)
     command = ["wine", WINDOWS_BIN / "whichgpu.exe", "--timeout", "100"]
     with subprocess.Popen(command, env=clean_environment(**laptop.environment())) as parent:
-        started = eventually(lambda: "nvmlInit_v2" in log.read_text() and live_helpers(laptop))
+        # Wait for the last helper too: Wine strands a process whose creator dies while making it.
+        calls = ("nvmlInit_v2", "CM_Get_Device_ID_ListW")
+        started = eventually(lambda: all(call in log.read_text() for call in calls))
+        started = started and live_helpers(laptop)
         parent.kill()
     assert started and eventually(lambda: not live_helpers(laptop))
 
