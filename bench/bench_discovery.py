@@ -36,6 +36,7 @@ def run(scratch: Path) -> Iterator[Figure]:
     for ours, peer, _ in LIMITS:
         commands[ours] = [WHICHGPU, *ours.split()]
         commands[peer] = [bare] if peer == "bare cuInit" else peer.split()
-    times = dict(zip(commands, medians(list(commands.values()), pause=0.12)))
+    # A helper that is still exiting keeps the driver warm, and flatters whatever runs next.
+    times = dict(zip(commands, medians(list(commands.values()), pause=0.4)))
     for ours, peer, limit in LIMITS:
         yield Figure(f"whichgpu {ours}", times[ours], peer, times[peer], limit)
