@@ -32,7 +32,7 @@ test:
 	$(call compile,build,-DWHICHGPU_BUILD_TESTS=ON)
 	scripts/build_windows.sh -DCMAKE_BUILD_TYPE=None -DWHICHGPU_BUILD_TESTS=ON $(CMAKE_FLAGS)
 	build/tests/unit_tests --gtest_brief=1
-	$(PYTEST) -n auto --dist loadfile
+	$(PYTEST) -n auto --dist loadfile --no-loadscope-reorder
 
 # These two need an NVIDIA GPU, and use the active Python, which may hold PyTorch or ONNX Runtime.
 # BUILT=1 takes the build folder as it is.
@@ -51,7 +51,7 @@ test-sanitizers:
 	  folder=build/sanitize-$${sanitizers%,*}; \
 	  ($(call compile,$$folder,-DCMAKE_BUILD_TYPE=None -DWHICHGPU_BUILD_TESTS=ON -DWHICHGPU_SANITIZE=$$sanitizers)) && \
 	  $$folder/tests/unit_tests --gtest_brief=1 && \
-	  WHICHGPU_BUILD=$$folder WHICHGPU_SANITIZED=1 $(PYTEST) -n auto || exit; \
+	  WHICHGPU_BUILD=$$folder WHICHGPU_SANITIZED=1 $(PYTEST) -n auto --dist loadfile || exit; \
 	done
 
 lint:

@@ -25,3 +25,8 @@ def unpack(tmp_path):
         return next((path.parent for path in folder.glob("*/sys")), folder)
 
     return unpack_archive
+
+
+def pytest_collection_modifyitems(items):
+    """The installs take longest, so they start first."""
+    items.sort(key=lambda item: item.path.name != "test_install.py")

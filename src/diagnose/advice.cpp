@@ -27,7 +27,7 @@ std::string path_word(std::string_view path) {
 }  // namespace
 
 std::string on_the_host(const Examination& exam, std::string fix) {
-  return exam.in_container() ? "On the host, not in this container: " + fix : std::move(fix);
+  return exam.in_container() ? "(On the host, not in this container.) " + fix : std::move(fix);
 }
 
 std::string set_variable(const Examination& exam, std::string_view name, std::string_view value) {

@@ -80,6 +80,7 @@ std::string inventory(const Machine& machine) {
     if (!is_slice(device)) ++counts[device.name.value_or(device.vendor + " device")];
   }
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [name, count] : counts) parts.push_back(formatted("{} x {}", count, name));
   return join(parts, ", ");
 }

@@ -42,7 +42,7 @@ std::optional<Finding> node_fault(const Examination& exam, const std::string& pa
   const std::string errno_line =
       formatted("{}: {} (errno {})", path, os::error_text(number), number);
   const std::string recreate =
-      exam.in_container() ? " Then create the container again. " + attach_gpus_fix(exam) : "";
+      exam.in_container() ? " Then create the container again, with its GPUs." : "";
   if (number == ENOENT) {
     return make_finding("device-node-missing", severity, path + " does not exist",
                         exam.with_return_codes({errno_line}),

@@ -46,9 +46,9 @@ Availability unlisted_availability(const Device& device, const CudaOutlook& outl
                                    const Snapshot& snapshot) {
   const CudaFacts& cuda = *snapshot.runtime.cuda;
   const auto passes = outlook.lets_through(device);
-  if (cuda.init_status != cuda_status::success) {
-    const bool by_variable = cuda.init_status == cuda_status::no_device ||
-                             cuda.init_status == cuda_status::invalid_device;
+  if (const int status = *cuda.init_status; status != cuda_status::success) {
+    const bool by_variable =
+        status == cuda_status::no_device || status == cuda_status::invalid_device;
     return by_variable && passes == false ? Availability::hidden : Availability::unreachable;
   }
   if (!cuda.complete()) return Availability::unknown;

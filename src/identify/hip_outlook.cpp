@@ -46,7 +46,9 @@ void apply_rocm_mask(const std::string& variable, const std::string& value,
   RocmCandidates candidates;
   for (const KfdNode* node : outlook.visible) candidates.push_back(node->uuid);
   MaskStep step{variable, value, read(value, candidates), outlook.visible};
-  for (const std::size_t position : step.reading.selected) step.after.push_back(step.before[position]);
+  for (const std::size_t position : step.reading.selected) {
+    step.after.push_back(step.before[position]);
+  }
   outlook.visible = step.after;
   outlook.steps.push_back(std::move(step));
 }
@@ -58,9 +60,9 @@ void number_hip_device(const KfdNode& node, const HipOutlook& outlook, Device& d
   } else if (place == outlook.visible.end()) {
     device.availability = Availability::hidden;
   } else if (outlook.empty_variable) {
-    device.unreadable["hip"] = formatted(
-        "{} is empty, which newer ROCm releases take as no GPU and older ones ignore",
-        *outlook.empty_variable);
+    device.unreadable["hip"] =
+        formatted("{} is empty, which newer ROCm releases take as no GPU and older ones ignore",
+                  *outlook.empty_variable);
   } else {
     device.availability = Availability::available;
     device.index.hip = static_cast<int>(place - outlook.visible.begin());

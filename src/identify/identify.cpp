@@ -55,8 +55,9 @@ constexpr std::array joins{
 
 std::string identifier(const Device& device) {
   if (device.uuid) return device.uuid->to_string();
-  if (device.pci_address && device.kind != DeviceKind::partition)
+  if (device.pci_address && device.kind != DeviceKind::partition) {
     return device.pci_address->to_string();
+  }
   if (device.luid) return device.luid->to_string();
   return device.id;  // A keyless device was named by its source.
 }

@@ -5,7 +5,9 @@ namespace whichgpu {
 namespace {
 
 std::optional<std::uint16_t> accel_vendor(const AccelDevice& accel, const Snapshot& snapshot) {
-  if (const PciFunction* function = snapshot.pci_function(accel.address)) return function->vendor_id;
+  if (const PciFunction* function = snapshot.pci_function(accel.address)) {
+    return function->vendor_id;
+  }
   if (accel.driver == "ethosu") return 0x13b5;
   return std::nullopt;
 }
@@ -14,7 +16,8 @@ std::optional<std::uint16_t> accel_vendor(const AccelDevice& accel, const Snapsh
 
 void join_accel(const Snapshot& snapshot, Roster& roster) {
   for (const AccelDevice& accel : snapshot.files.accel) {
-    Device& device = roster.join("accel", {.address = accel.address}, accel_vendor(accel, snapshot));
+    Device& device =
+        roster.join("accel", {.address = accel.address}, accel_vendor(accel, snapshot));
     device.kind = DeviceKind::npu;
     device.index.accel = accel.number;
     device.kernel_driver = accel.driver;

@@ -69,9 +69,9 @@ const KfdNode* kfd_node_of(const Device& device, const Snapshot& snapshot) {
   }
   const auto& nodes = snapshot.files.amd.nodes;
   const auto found = std::ranges::find_if(nodes, [&](const KfdNode& node) {
-    return node.location && (device.kind == DeviceKind::partition
-                                 ? std::to_string(node.id) == match->value
-                                 : node.location == device.pci_address);
+    return node.location &&
+           (device.kind == DeviceKind::partition ? std::to_string(node.id) == match->value
+                                                 : node.location == device.pci_address);
   });
   return found != nodes.end() ? &*found : nullptr;
 }

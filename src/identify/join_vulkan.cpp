@@ -9,8 +9,8 @@ namespace {
 
 /// Most drivers make a UUID up from the address, so one is a key only if a device already has it.
 Keys vulkan_keys(const VulkanDevice& record, const Roster& roster) {
-  const bool known = std::ranges::find(roster.devices, record.uuid, &Device::uuid) !=
-                     roster.devices.end();
+  const bool known =
+      std::ranges::find(roster.devices, record.uuid, &Device::uuid) != roster.devices.end();
   return {known ? record.uuid : std::nullopt, record.address, record.luid};
 }
 
@@ -19,7 +19,8 @@ void describe_from_vulkan(const VulkanDevice& record, Device& device) {
   device.index.vulkan = std::min(record.index, device.index.vulkan.value_or(record.index));
   fill(device.vendor_id, record.vendor_id);
   fill(device.name, record.name);
-  if (record.type == VulkanDevice::Type::integrated || record.type == VulkanDevice::Type::discrete) {
+  if (record.type == VulkanDevice::Type::integrated ||
+      record.type == VulkanDevice::Type::discrete) {
     fill(device.integrated, std::optional(record.type == VulkanDevice::Type::integrated));
   }
 }
@@ -36,7 +37,9 @@ std::string vulkan_name(const VulkanDevice& record) {
 }
 
 void join_leftover_vulkan_device(const VulkanDevice& record, Roster& roster) {
-  const auto could_be = [&](const Device& device) { return could_be_vulkan_device(record, device); };
+  const auto could_be = [&](const Device& device) {
+    return could_be_vulkan_device(record, device);
+  };
   const Keys keys{.address = record.address, .luid = record.luid};
   if (Device* device = roster.assume("vulkan", keys, could_be)) {
     describe_from_vulkan(record, *device);

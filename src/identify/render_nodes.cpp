@@ -31,8 +31,8 @@ Availability intel_availability(const Device& device, const Snapshot& snapshot) 
 bool intel_runtime_sees_no_gpu(const Snapshot& snapshot) {
   const auto& runtimes = snapshot.runtime.intel;
   return !runtimes.empty() && snapshot.variable("ZE_AFFINITY_MASK").value_or("").empty() &&
-         std::ranges::all_of(runtimes,
-                             [](const IntelRuntime& runtime) { return runtime.finds_gpu == false; });
+         std::ranges::all_of(
+             runtimes, [](const IntelRuntime& runtime) { return runtime.finds_gpu == false; });
 }
 
 void describe_from_render_nodes(const Snapshot& snapshot, Roster& roster) {

@@ -97,8 +97,8 @@ void decide(Verdict& verdict) {
   }
 
   std::ranges::stable_sort(findings, {}, &Finding::severity);
-  const auto repeats = std::ranges::unique(findings, {}, &Finding::summary);
-  findings.erase(repeats.begin(), repeats.end());
+  const auto repeats = [](const Finding& a, const Finding& b) { return a.summary == b.summary; };
+  findings.erase(std::unique(findings.begin(), findings.end(), repeats), findings.end());
   for (Finding& finding : findings) finding.device = verdict.device;
   const FindingCodeRow* first =
       findings.empty() ? nullptr : find_finding_code(findings.front().code);

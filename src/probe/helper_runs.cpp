@@ -23,7 +23,7 @@ std::filesystem::path find_helper() {
   for (const char* relative :
        {"whichgpu", ".", WHICHGPU_BIN_TO_LIB "/whichgpu", "../lib/whichgpu"}) {
     std::error_code ignored;
-    const auto candidate = (folder / relative / name).lexically_normal();
+    auto candidate = (folder / relative / name).lexically_normal();
     if (std::filesystem::exists(candidate, ignored)) return candidate;
   }
   return folder / name;

@@ -1,4 +1,5 @@
-// What the kernel's graphics and accelerator drivers say when asked, and Intel's runtime above them.
+// What the kernel's graphics and accelerator drivers say when asked, and Intel's runtime above
+// them.
 #pragma once
 
 #include "snapshot/kernel_facts.hpp"

@@ -9,7 +9,7 @@
 #include "probe/vulkan_abi.hpp"
 #include "snapshot/vulkan_facts.hpp"
 
-#define SAME_FIELD(Ours, ours, Real, real)                        \
+#define SAME_FIELD(Ours, ours, Real, real)                      \
   static_assert(offsetof(Ours, ours) == offsetof(Real, real) && \
                 sizeof(Ours::ours) == sizeof(std::declval<Real>().real))
 
@@ -25,26 +25,32 @@ constexpr bool same_structure(VkStructureType type) {
          offsetof(Ours, next) == offsetof(Real, pNext);
 }
 
-static_assert(same_structure<ApplicationInfo, VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO));
+static_assert(
+    same_structure<ApplicationInfo, VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO));
 SAME_FIELD(ApplicationInfo, application, VkApplicationInfo, pApplicationName);
 SAME_FIELD(ApplicationInfo, api_version, VkApplicationInfo, apiVersion);
 
-static_assert(same_structure<InstanceCreateInfo, VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO));
-static_assert(offsetof(InstanceCreateInfo, application) == offsetof(VkInstanceCreateInfo, pApplicationInfo));
+static_assert(same_structure<InstanceCreateInfo, VkInstanceCreateInfo>(
+    VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO));
+static_assert(offsetof(InstanceCreateInfo, application) ==
+              offsetof(VkInstanceCreateInfo, pApplicationInfo));
 
-static_assert(same_structure<Properties, VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2));
+static_assert(same_structure<Properties, VkPhysicalDeviceProperties2>(
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2));
 SAME_FIELD(Properties, vendor_id, VkPhysicalDeviceProperties2, properties.vendorID);
 SAME_FIELD(Properties, device_id, VkPhysicalDeviceProperties2, properties.deviceID);
 SAME_FIELD(Properties, device_type, VkPhysicalDeviceProperties2, properties.deviceType);
 SAME_FIELD(Properties, name, VkPhysicalDeviceProperties2, properties.deviceName);
 
-static_assert(same_structure<IdProperties, VkPhysicalDeviceIDProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES));
+static_assert(same_structure<IdProperties, VkPhysicalDeviceIDProperties>(
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES));
 SAME_FIELD(IdProperties, device_uuid, VkPhysicalDeviceIDProperties, deviceUUID);
 SAME_FIELD(IdProperties, luid, VkPhysicalDeviceIDProperties, deviceLUID);
 SAME_FIELD(IdProperties, luid_valid, VkPhysicalDeviceIDProperties, deviceLUIDValid);
 
 using RealBus = VkPhysicalDevicePCIBusInfoPropertiesEXT;
-static_assert(same_structure<PciBusProperties, RealBus>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT));
+static_assert(same_structure<PciBusProperties, RealBus>(
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT));
 SAME_FIELD(PciBusProperties, domain, RealBus, pciDomain);
 SAME_FIELD(PciBusProperties, bus, RealBus, pciBus);
 SAME_FIELD(PciBusProperties, device, RealBus, pciDevice);

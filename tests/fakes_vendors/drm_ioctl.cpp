@@ -49,7 +49,9 @@ int answer_i915(const drm_i915_query& request, std::uint64_t own_memory, bool ha
   const auto length = static_cast<int>(answer.size());
   const bool valid = has_regions && item.query_id == DRM_I915_QUERY_MEMORY_REGIONS &&
                      (item.length == 0 || item.length >= length);
-  if (valid && item.length != 0) answer.copy(static_cast<char*>(user_pointer(item.data_ptr)), answer.size());
+  if (valid && item.length != 0) {
+    answer.copy(static_cast<char*>(user_pointer(item.data_ptr)), answer.size());
+  }
   item.length = valid ? length : -EINVAL;
   return 0;
 }

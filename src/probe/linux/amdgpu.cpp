@@ -35,9 +35,9 @@ class KfdProperties {
 std::optional<PciAddress> kfd_location(const KfdProperties& properties) {
   const auto id = properties.number<std::uint32_t>("location_id");
   if (!id) return std::nullopt;
-  return PciAddress{properties.number<std::uint32_t>("domain").value_or(0),
-                    static_cast<std::uint8_t>(*id >> 8U), static_cast<std::uint8_t>(*id >> 3U & 31U),
-                    static_cast<std::uint8_t>(*id & 7U)};
+  return PciAddress{
+      properties.number<std::uint32_t>("domain").value_or(0), static_cast<std::uint8_t>(*id >> 8U),
+      static_cast<std::uint8_t>(*id >> 3U & 31U), static_cast<std::uint8_t>(*id & 7U)};
 }
 
 std::optional<std::uint64_t> read_kfd_memory(const SystemFiles& files, const std::string& node) {
@@ -116,7 +116,9 @@ void read_amdgpu(const ProbeRequest& request, Snapshot& snapshot) {
 
   if (!snapshot.files.pci) return;
   for (const PciFunction& function : *snapshot.files.pci) {
-    if (function.driver == "amdgpu") facts.cards.push_back(read_amdgpu_card(files, function.address));
+    if (function.driver == "amdgpu") {
+      facts.cards.push_back(read_amdgpu_card(files, function.address));
+    }
   }
 }
 

@@ -18,7 +18,7 @@ std::optional<bool> is_module_loaded(const SystemFiles& files, const std::string
 /// both.
 std::optional<Version> module_version(std::string_view banner) {
   for (const std::string_view word : words(banner.substr(0, banner.find('\n')))) {
-    if (const auto version = Version::parse(word); version && contains(word, ".")) return version;
+    if (auto version = Version::parse(word); version && contains(word, ".")) return version;
   }
   return std::nullopt;
 }
