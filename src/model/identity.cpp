@@ -8,14 +8,19 @@
 namespace whichgpu {
 
 std::optional<PciAddress> PciAddress::parse(std::string_view text) {
-  const auto parts = split(trim(text), ':');
-  if (parts.size() < 2 || parts.size() > 3) return std::nullopt;
-  const auto slot = split(parts.back(), '.');
-  if (slot.size() != 2) return std::nullopt;
-  const auto domain = parse_integer<std::uint32_t>(parts.size() == 3 ? parts[0] : "0", 16);
-  const auto bus = parse_integer<std::uint8_t>(parts[parts.size() - 2], 16);
-  const auto device = parse_integer<std::uint8_t>(slot[0], 16);
-  const auto function = parse_integer<std::uint8_t>(slot[1], 16);
+  text = trim(text);
+  // Takes the field after the last `separator`, or all that is left if there is none.
+  const auto take_last = [&](char separator) {
+    const auto at = text.rfind(separator);
+    const std::string_view field = text.substr(at + 1);
+    text = text.substr(0, at == std::string_view::npos ? 0 : at);
+    return field;
+  };
+  if (text.starts_with(':')) return std::nullopt;
+  const auto function = parse_integer<std::uint8_t>(take_last('.'), 16);
+  const auto device = parse_integer<std::uint8_t>(take_last(':'), 16);
+  const auto bus = parse_integer<std::uint8_t>(take_last(':'), 16);
+  const auto domain = parse_integer<std::uint32_t>(text.empty() ? "0" : text, 16);
   if (!domain || !bus || !device || !function || *device > 31 || *function > 7) return {};
   return PciAddress{*domain, *bus, *device, *function};
 }

@@ -31,6 +31,8 @@ std::optional<int> read_link_width(const SystemFiles& files, const std::string& 
 }
 
 std::optional<PcieLink> read_pcie_link(const SystemFiles& files) {
+  // The kernel makes all four files or none.
+  if (!files.exists("/current_link_width")) return std::nullopt;
   const PcieLink link{
       read_link_speed(files, "/current_link_speed"), read_link_speed(files, "/max_link_speed"),
       read_link_width(files, "/current_link_width"), read_link_width(files, "/max_link_width")};
@@ -42,6 +44,10 @@ std::optional<std::string> read_local_cpus(const SystemFiles& files) {
   auto cpus = parse_cpu_list(files.text("/local_cpulist").value_or("?"));
   if (!cpus) cpus = parse_cpu_mask(files.text("/local_cpus").value_or("?"));
   return cpus && !cpus->empty() ? std::optional(cpu_list_text(*cpus)) : std::nullopt;
+}
+
+bool is_suspended(const SystemFiles& files, const std::string& folder) {
+  return files.text(folder + "/power/runtime_status") == "suspended";
 }
 
 bool is_worth_reading(const SystemFiles& files, const std::string& folder) {
@@ -56,7 +62,7 @@ bool is_worth_reading(const SystemFiles& files, const std::string& folder) {
 }  // namespace
 
 bool is_asleep(const SystemFiles& files, const PciAddress& address) {
-  return files.text(pci_folder(address) + "/power/runtime_status") == "suspended";
+  return is_suspended(files, pci_folder(address));
 }
 
 std::optional<PciAddress> last_pci_address(std::string_view path) {
@@ -84,7 +90,7 @@ PciFunction read_pci_place(const SystemFiles& files, const PciAddress& address) 
   }
 
   // The link's files read the configuration space, and that wakes the device.
-  function.asleep = is_asleep(files, address);
+  function.asleep = is_suspended(own, "");
   if (!function.asleep) function.link = read_pcie_link(own);
   return function;
 }

@@ -62,7 +62,8 @@ std::vector<std::string> SystemFiles::list(const std::string& folder) const {
 }
 
 bool SystemFiles::exists(const std::string& path) const {
-  return ::access(locate(path).c_str(), F_OK) == 0;
+  return (folder_ ? ::faccessat(folder_->get(), path.c_str() + 1, F_OK, 0)
+                  : ::access(locate(path).c_str(), F_OK)) == 0;
 }
 
 std::optional<std::string> SystemFiles::link(const std::string& path) const {

@@ -12,8 +12,8 @@ TEST(PciAddress, EveryApisSpellingIsOneAddress) {
     EXPECT_EQ(PciAddress::parse(text), (PciAddress{0, 0x0b, 0, 0})) << text;
   }
   EXPECT_EQ(PciAddress::parse("10001:80:05.0")->to_string(), "10001:80:05.0");
-  for (const char* text :
-       {"", "0b", "0:0:0", "0000:100:00.0", "0000:00:20.0", "FFFFFFFF:FF:FF.0"}) {
+  for (const char* text : {"", "0b", "0:0:0", "0.0", ":0b:00.0", "0:0:0b:00.0", "0000:100:00.0",
+                           "0000:00:20.0", "FFFFFFFF:FF:FF.0"}) {
     EXPECT_FALSE(PciAddress::parse(text)) << text;
   }
 }
