@@ -36,7 +36,7 @@ def run(scratch: Path) -> Iterator[Figure]:
     for ours, peer, _ in LIMITS:
         commands[ours] = [WHICHGPU, *ours.split()]
         commands[peer] = [bare] if peer == "bare cuInit" else peer.split()
-    # Each in a series of its own: after a Vulkan program, the driver starts the next CUDA one faster.
+    # Each in a series of its own: after a Vulkan program, the next CUDA one starts faster.
     times = {name: medians([command], pause=0.15)[0] for name, command in commands.items()}
     for ours, peer, limit in LIMITS:
         yield Figure(f"whichgpu {ours}", times[ours], peer, times[peer], limit)

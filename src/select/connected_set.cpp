@@ -72,8 +72,12 @@ std::vector<const Device*> best_connected_set(const Machine& machine,
   if (count < 2 || count == ranked.size()) {
     return {ranked.begin(), ranked.begin() + static_cast<std::ptrdiff_t>(count)};
   }
+  // The work grows with the square of the candidates, and no one host has more GPUs than this.
+  const std::size_t considered = std::min(ranked.size(), std::max<std::size_t>(128, 2 * count));
+  const std::vector<const Device*> best(ranked.begin(),
+                                        ranked.begin() + static_cast<std::ptrdiff_t>(considered));
   std::vector<const Device*> chosen;
-  for (const std::size_t index : cheapest_subset(costs_of(machine, ranked, policy), count)) {
+  for (const std::size_t index : cheapest_subset(costs_of(machine, best, policy), count)) {
     chosen.push_back(ranked[index]);
   }
   return chosen;
