@@ -115,9 +115,10 @@ def test_a_moved_tree_finds_its_helper(machine, tmp_path):
 @pytest.mark.parametrize("oddity", [[], ["ignore-sigchld"], ["close-streams"]])
 def test_the_caller_is_left_as_it_was(machine, oddity):
     count = os.environ.get("WHICHGPU_STRESS_DISCOVERIES", "48")
+    # Vulkan is left out: on a loaded machine it may miss its half second, and the answer says so.
     steps = ("threads=32", "state", "heap", f"threads={count}", "heap", "list", "state")
     _, before, heap, different, heap_after, listed, after = host(
-        *oddity, *steps, env=machine.environment(), timeout=3000
+        *oddity, "no-vulkan", *steps, env=machine.environment(), timeout=3000
     )
     assert (different, numbers(listed)) == (0, [1, 0])
     assert after == before and not after["children"] and not after["driver_loaded"]

@@ -92,6 +92,7 @@ const std::map<std::string, std::function<void(Text)>> steps{
     {"timeout-ms",
      [](Text value) { options.timeout = std::chrono::milliseconds(std::stoi(value)); }},
     {"runtime", [](Text) { options.depth = whichgpu::Depth::runtime; }},
+    {"no-vulkan", [](Text) { options.vulkan = false; }},
     {"ignore-sigchld", [](Text) { std::signal(SIGCHLD, SIG_IGN); }},
     {"close-streams", [](Text) { close_standard_streams(); }},
     {"chdir", [](Text path) { std::filesystem::current_path(path); }},
