@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "inspect/binary.hpp"
@@ -22,6 +23,9 @@ struct LoaderListing {
 
 /// Whether this machine's system and processor could load `binary` at all.
 bool is_native(const Binary& binary);
+
+/// glibc's lines: `NAME => PATH (ADDRESS)`, `NAME => not found`, or `PATH (ADDRESS)`. Linux only.
+std::vector<ListedLibrary> parse_loader_listing(std::string_view output);
 
 /// `binary` must be native, and have been read from a file.
 LoaderListing list_libraries(const Binary& binary);

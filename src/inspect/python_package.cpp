@@ -17,7 +17,7 @@ struct Distribution {
   fs::path folder;
   std::string name;
   /// The size of each recorded file that matters here, by its path under the site folder.
-  std::map<std::string, std::optional<std::uintmax_t>> files;
+  RecordedFiles files;
 };
 
 /// Opening all of a package's tens of thousands of files would take longer than everything else.
@@ -32,22 +32,6 @@ bool is_top_module(std::string_view path) {
   return path.ends_with("/__init__.py") && std::ranges::count(path, '/') == 1;
 }
 
-/// RECORD is CSV: a path, which is quoted if need be, a hash and a size.
-void read_record(Distribution& distribution) {
-  const std::string record = text_of_file(distribution.folder / "RECORD");
-  for (const std::string_view line : split(record, '\n')) {
-    const std::size_t last = line.rfind(',');
-    if (last == std::string_view::npos || last == 0) continue;
-    std::string_view path = line.substr(0, line.rfind(',', last - 1));
-    if (path.size() > 1 && path.starts_with('"')) path = path.substr(1, path.size() - 2);
-    if (path.ends_with(".h") || path.ends_with(".pyc") || contains(path, ".dist-info/")) continue;
-    if (may_be_binary(path) || is_top_module(path) || path.ends_with(".cu") ||
-        path.ends_with(".bc")) {
-      distribution.files.emplace(path, parse_integer<std::uintmax_t>(trim(line.substr(last + 1))));
-    }
-  }
-}
-
 /// Those whose name starts with the same word as `name`: its variants are among them.
 std::vector<Distribution> related_distributions(const fs::path& site, std::string_view name) {
   const auto first_word = [](std::string_view text) { return text.substr(0, text.find('-')); };
@@ -57,7 +41,7 @@ std::vector<Distribution> related_distributions(const fs::path& site, std::strin
     const std::string stem = path_text(entry.stem());
     Distribution distribution{entry, normalised_package_name(stem.substr(0, stem.rfind('-')))};
     if (first_word(distribution.name) != first_word(name)) continue;
-    read_record(distribution);
+    distribution.files = parse_package_record(text_of_file(entry / "RECORD"));
     found.push_back(std::move(distribution));
   }
   return found;
@@ -181,6 +165,23 @@ std::string normalised_package_name(std::string_view name) {
     if (!separator || !normal.ends_with('-')) normal += separator ? '-' : c;
   }
   return normal;
+}
+
+/// RECORD is CSV: a path, which is quoted if need be, a hash and a size.
+RecordedFiles parse_package_record(std::string_view record) {
+  RecordedFiles files;
+  for (const std::string_view line : split(record, '\n')) {
+    const std::size_t last = line.rfind(',');
+    if (last == std::string_view::npos || last == 0) continue;
+    std::string_view path = line.substr(0, line.rfind(',', last - 1));
+    if (path.size() > 1 && path.starts_with('"')) path = path.substr(1, path.size() - 2);
+    if (path.ends_with(".h") || path.ends_with(".pyc") || contains(path, ".dist-info/")) continue;
+    if (may_be_binary(path) || is_top_module(path) || path.ends_with(".cu") ||
+        path.ends_with(".bc")) {
+      files.emplace(path, parse_integer<std::uintmax_t>(trim(line.substr(last + 1))));
+    }
+  }
+  return files;
 }
 
 PackageMetadata parse_package_metadata(std::string_view text) {

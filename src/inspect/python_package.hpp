@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,10 @@ struct PackageMetadata {
 };
 
 PackageMetadata parse_package_metadata(std::string_view text);
+
+/// The files of a RECORD that may matter to us, by path, with their sizes.
+using RecordedFiles = std::map<std::string, std::optional<std::uintmax_t>>;
+RecordedFiles parse_package_record(std::string_view record);
 
 struct InstalledPackage {
   std::filesystem::path location;  ///< Its dist-info folder, or the folder that is imported.

@@ -8,6 +8,7 @@
 
 #include "inspect/binary.hpp"
 #include "inspect/host_file.hpp"
+#include "inspect/loader.hpp"
 #include "inspect/python_package.hpp"
 #include "inspect/wheel.hpp"
 #include "judge/device_code_coverage.hpp"
@@ -41,6 +42,8 @@ void exercise(const Region& file) {
 
 bool accepts(std::string_view bytes) {
   parse_package_metadata(bytes);
+  parse_package_record(bytes);
+  parse_loader_listing(bytes);
   MemorySource source(bytes);
   const Region file(source, "input.obj");
   try {

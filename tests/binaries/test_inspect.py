@@ -147,6 +147,8 @@ def test_fuzzed_parsers_answer_or_refuse(tmp_path):
         "coff": SAMPLES["pe"][68:84] + bytes(4) + SAMPLES["pe"][328:],
         "cubin": elf(machine=190, abi=8, flags=90 << 8),
         "metadata": b"Name: a\nVersion: 1\nRequires-Dist: b>=1; extra == 'c'\n",
+        "record": b'a/__init__.py,sha256=x,1\n"a/b,c.so",sha256=y,22\r\na/x.h,,\n',
+        "listing": b"\ta.so => /lib/a.so (0x1)\n\tb.so => not found\n\t/lib/ld.so (0x2)\n",
     }
     files = [write(tmp_path / name, content) for name, content in seeds.items()]
     files.append(wheel(tmp_path / "a.whl", SAMPLES, zipfile.ZIP_STORED))

@@ -25,8 +25,9 @@ std::optional<std::string> system_loader() {
 #endif
 }
 
-/// Lines are `NAME => PATH (ADDRESS)`, `NAME => not found`, or `PATH (ADDRESS)`.
-std::vector<ListedLibrary> parse_listing(std::string_view output) {
+}  // namespace
+
+std::vector<ListedLibrary> parse_loader_listing(std::string_view output) {
   std::vector<ListedLibrary> libraries;
   for (std::string_view line : split(output, '\n')) {
     if (!line.starts_with('\t')) continue;
@@ -39,8 +40,6 @@ std::vector<ListedLibrary> parse_listing(std::string_view output) {
   }
   return libraries;
 }
-
-}  // namespace
 
 bool is_native(const Binary& binary) {
 #if defined(__x86_64__)
@@ -78,7 +77,7 @@ LoaderListing list_libraries(const Binary& binary) {
       }
     }
     const std::string ending = child.finish(deadline);
-    LoaderListing listing{parse_listing(child.output())};
+    LoaderListing listing{parse_loader_listing(child.output())};
     if (listing.libraries.empty()) {
       listing.failure = formatted("the loader refused it or one of its libraries ({})", ending);
     }
