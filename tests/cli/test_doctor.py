@@ -420,3 +420,11 @@ class TestFallBack:
         expect(machine, "error probe-crashed", says="in cuInit")
         machine.faults = {"nvmlInit_v2": "crash"}
         expect(machine, "warning probe-crashed", says="in nvmlInit")
+
+    def test_asan_shadow_gap_is_a_warning_about_the_caller(self, machine):
+        file = machine.snapshot()
+        file.write_text(
+            json.dumps({**json.loads(file.read_text()), "caller": {"address_sanitizer": True}})
+        )
+        result = whichgpu("doctor", "--json", "--from", file)
+        check(result, ["warning cuda-init-failed"], "protect_shadow_gap=0")
