@@ -34,8 +34,9 @@ std::size_t safe_length(std::string_view text) {
 }  // namespace
 
 std::string printable(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
     return std::string(text);
+  }
   std::string result;
   while (!text.empty()) {
     const std::size_t length = safe_length(text);
