@@ -34,9 +34,11 @@ struct Verdict {
   std::optional<Uuid> uuid;
   std::optional<ComputeCapability> compute_capability;
   Compatibility verdict = Compatibility::unknown;
-  std::uint32_t reasons_bitmask = 0;  ///< 0 when the device is usable.
-  int error_code = 0;                 ///< The fixed number of the first finding's code, or 0.
-  std::vector<Finding> findings;      ///< Every reason that holds, errors first.
+  std::uint32_t reasons_bitmask = 0;      ///< 0 when the device is usable.
+  int error_code = 0;                     ///< The fixed number of the first finding's code, or 0.
+  std::vector<Finding> findings;          ///< Every reason that holds, errors first.
+  std::optional<std::string> name;        ///< The device's.
+  std::optional<Version> driver_version;  ///< The device's, or the one that was asked about.
 
   [[nodiscard]] bool usable() const {
     return verdict == Compatibility::compatible || verdict == Compatibility::partial;
@@ -52,13 +54,23 @@ struct HypotheticalOptions {
   std::optional<Version> driver;
   /// This system when empty.
   std::optional<OperatingSystem> os;
+  /// More GPUs, each as `--gpu` takes it: `"RTX 4090"`, `"h100"`, `"7.5,8.9+PTX"`.
+  std::vector<std::string> named_gpus{};
 };
 
-/// A healthy machine with the given NVIDIA GPUs, to ask `judge` about one that is not at hand.
+/// A healthy machine with the given GPUs, to ask `judge` about one that is not at hand. Throws
+/// Error for a name that is unknown, or that several chips have.
 WHICHGPU_API Machine hypothetical_machine(const HypotheticalOptions& options);
 
 /// The machine as it would be with another NVIDIA driver.
 WHICHGPU_API Machine with_driver(const Machine& machine, const Version& driver);
+
+/// NVIDIA's driver as people name it: `570.26`, `R570`, `535-server`, a package's version, or
+/// Windows' `32.0.15.6094`. Throws Error.
+WHICHGPU_API Version parse_driver(std::string_view text);
+
+/// The driver branch whose nvidia-smi shows that CUDA version: 535 for `12.2`. Throws Error.
+WHICHGPU_API Version driver_for_cuda(std::string_view text);
 
 enum class Require { any, all };
 enum class Answer { yes, no, unknown };

@@ -58,9 +58,10 @@ WHICHGPU_API void whichgpu_text_free(char* text);
  *   topology=true|false             Whether to read NVLinks, NICs and disks. Default: true. */
 WHICHGPU_API whichgpu_status whichgpu_discover(const char* const* options,
                                                whichgpu_machine** machine);
-/* A healthy machine with the given NVIDIA GPUs, to ask about one that is not at hand.
- *   gpu=7.5,8.9             A compute capability for each GPU.
- *   driver=570.26           Default: verdicts are about the GPUs alone.
+/* A healthy machine with the given GPUs, to ask about one that is not at hand.
+ *   gpu=t4,RTX 4090,9.0     A product or an architecture for each GPU.
+ *   driver=535,570.26       Each is judged in turn. Default: verdicts are about the GPUs alone.
+ *   cuda=12.2               The same, by the CUDA version that nvidia-smi shows.
  *   os=linux|wsl2|windows   Default: this system. */
 WHICHGPU_API whichgpu_status whichgpu_hypothetical_machine(const char* const* options,
                                                            whichgpu_machine** machine);
@@ -157,7 +158,8 @@ WHICHGPU_API const char* whichgpu_finding_device(const whichgpu_finding* finding
  * Python package or a program; it is never run. The libraries that it would load are judged too.
  * For a machine that is hypothetical or was discovered with `from` or `root`, a file that is not
  * installed in a pip or conda environment has only those on its own run path.
- *   driver=570.26    Judge the machine as it would be with this NVIDIA driver.
+ *   driver=535,570   Judge the machine as it would be with each of these NVIDIA drivers, in turn.
+ *   cuda=12.2        The same, by the CUDA version that nvidia-smi shows.
  *   python=FILE      The interpreter whose packages are searched. Default: the active one.
  *   require=any|all  What the answer asks. Default: any, but all of a hypothetical machine.
  *   fail_on=incompatible|partial  The best verdict that the answer takes for a no. */
@@ -180,6 +182,9 @@ WHICHGPU_API whichgpu_status whichgpu_verdicts_json(const whichgpu_verdicts* ver
 WHICHGPU_API const char* whichgpu_verdict_target(const whichgpu_verdict* verdict);
 /* A device's id. */
 WHICHGPU_API const char* whichgpu_verdict_device(const whichgpu_verdict* verdict);
+/* The device's name, and its driver or the one that was asked about. */
+WHICHGPU_API const char* whichgpu_verdict_name(const whichgpu_verdict* verdict);
+WHICHGPU_API const char* whichgpu_verdict_driver_version(const whichgpu_verdict* verdict);
 /* "compatible", "partial", "incompatible" or "unknown". */
 WHICHGPU_API const char* whichgpu_verdict_verdict(const whichgpu_verdict* verdict);
 /* 1 if compatible or partial; otherwise, and for NULL, 0. */

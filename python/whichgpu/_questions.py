@@ -16,6 +16,9 @@ from ._results import Check, Device, Diagnosis, Inspection, Machine, Selection
 from ._topology import Topology
 
 StrPath = Union[str, "os.PathLike[str]"]
+Gpus = Union[str, float, Iterable[Union[str, float]], None]
+Drivers = Union[str, int, Iterable[Union[str, int]], None]
+CudaVersions = Union[str, float, Iterable[Union[str, float]], None]
 
 
 def _discover(
@@ -27,6 +30,42 @@ def _discover(
 ) -> AbstractContextManager[_native.Handle]:
     given = {"from": from_, "root": root, "depth": depth, "timeout": timeout, "topology": topology}
     return _native.owned("machine", "discover", _native.options(given))
+
+
+def _each(values: str | float | Iterable[str | float] | None) -> list[str | float] | None:
+    if values is None:
+        return None
+    return [values] if isinstance(values, (str, float, int)) else list(values)
+
+
+def _drivers(driver: Drivers, cuda: CudaVersions) -> dict[str, object]:
+    """The options that name the drivers in question."""
+    drivers = _each(driver)
+    for each in drivers or ():
+        if isinstance(each, float):
+            raise InvalidArgumentError(
+                f'give the driver as a string: {each} has lost any final "0"'
+            )
+    return {"driver": drivers, "cuda": _each(cuda)}
+
+
+def _in_question(
+    gpu: Gpus,
+    os: str | None,
+    from_: StrPath | None,
+    root: StrPath | None,
+    depth: str | None,
+    timeout: float | None,
+) -> AbstractContextManager[_native.Handle]:
+    """A machine with the GPUs `gpu`, else the one that is discovered."""
+    if gpu is None:
+        if os is not None:
+            raise InvalidArgumentError("os describes a machine that is not at hand, and needs gpu")
+        return _discover(from_, root, depth, timeout, topology=False)
+    if from_ is not None or root is not None:
+        raise InvalidArgumentError("give gpu, from_ or root, but only one of them")
+    described = _native.options({"gpu": _each(gpu), "os": os})
+    return _native.owned("machine", "hypothetical_machine", described)
 
 
 def _listed(machine: _native.Handle) -> Machine:
@@ -101,8 +140,8 @@ def doctor(
 def check(
     target: StrPath | None = None,
     *,
-    gpu: str | float | Iterable[str | float] | None = None,
-    driver: str | None = None,
+    gpu: Gpus = None,
+    driver: Drivers = None,
     os: str | None = None,
     require: str | None = None,
     python: StrPath | None = None,
@@ -111,30 +150,21 @@ def check(
     depth: str = "runtime",
     timeout: float | None = None,
     fail_on: str | None = None,
+    cuda: CudaVersions = None,
 ) -> Check:
     """Whether `target`, a profile, file, package or program, can use each device.
 
     The target is never run or imported; packages are those of `python`, by default this
-    interpreter. `gpu` (one compute capability or several), `driver` and `os` ask about a machine
-    that is not at hand. The answer is "yes" if any device is usable, or, with `require="all"` and
-    by default with `gpu`, if all are. With `fail_on="partial"`, only "compatible" is usable.
+    interpreter. `gpu` ("RTX 4090", 8.9, or several), `driver` and `os` ask about a machine that is
+    not at hand; `cuda` names a driver by the CUDA version that nvidia-smi shows. The answer is
+    "yes" if, with each driver, any device is usable, or, with `require="all"` and by default with
+    `gpu`, if all are. With `fail_on="partial"`, only "compatible" is usable.
 
     With no `target`, each package of the environment that has or needs GPU code is judged.
     """
-    if isinstance(driver, float):
-        raise InvalidArgumentError(f'give the driver as a string: {driver} has lost any final "0"')
-    judging = {"require": require, "python": _interpreter(python), "fail_on": fail_on}
-    if gpu is None:
-        if os is not None:
-            raise InvalidArgumentError("os describes a machine that is not at hand, and needs gpu")
-        judging["driver"] = driver
-        subject = _discover(from_, root, depth, timeout, topology=False)
-    elif from_ is not None or root is not None:
-        raise InvalidArgumentError("give gpu, from_ or root, but only one of them")
-    else:
-        gpus = [gpu] if isinstance(gpu, (str, float, int)) else list(gpu)
-        described = _native.options({"gpu": gpus, "driver": driver, "os": os})
-        subject = _native.owned("machine", "hypothetical_machine", described)
+    judging = _drivers(driver, cuda)
+    judging.update(require=require, python=_interpreter(python), fail_on=fail_on)
+    subject = _in_question(gpu, os, from_, root, depth, timeout)
     function = "judge_environment" if target is None else "judge"
     question = (*(() if target is None else (_target(target),)), _native.options(judging))
     with subject as machine, _native.owned("verdicts", function, machine, *question) as verdicts:

@@ -145,6 +145,8 @@ class Verdict:
     reasons_bitmask: int
     error_code: int
     findings: tuple[Finding, ...]
+    name: Optional[str] = None
+    driver_version: Optional[str] = None
 
     @property
     def usable(self) -> bool:

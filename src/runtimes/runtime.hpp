@@ -10,6 +10,7 @@
 #include "machine/identify/roster.hpp"
 #include "model/fix.hpp"
 #include "runtimes/gate.hpp"
+#include "runtimes/named_gpus.hpp"
 #include "software/toolchain.hpp"
 #include "whichgpu/diagnose.hpp"
 
@@ -81,6 +82,7 @@ struct Runtime {
 
   Toolchain toolchain;
   Gate gate;
+  GpuNames gpu_names;
 
   /// The variables that show a new process exactly `devices`; empty if none can.
   Variables (*selecting_environment)(const Machine&, const std::vector<Device>& devices) = nullptr;

@@ -200,7 +200,7 @@ class TestUsersProfile:
         (["tensorrt-rtz"], "tensorrt-rtx"),
         ([""], "is empty"),
         (["cuda13", "--gpu", "980"], "8.9, 89 or sm_89"),
-        (["cuda13", "--gpu", "4090"], "8.9, 89 or sm_89"),
+        (["cuda13", "--gpu", "4990"], "8.9, 89 or sm_89"),
         (["cuda13", "--gpu", "8.9", "--driver", "12.8"], "such as 570.26"),
         (["cuda13", "--require", "most"], "any, all"),
     ],

@@ -161,6 +161,8 @@ std::vector<Verdict> judge(const Machine& machine, const Requirements& requireme
     Verdict& verdict =
         verdicts.emplace_back(Verdict{requirements.target, device.id, device.pci_address,
                                       device.uuid, device.compute_capability});
+    verdict.name = device.name;
+    verdict.driver_version = device.driver_version;
     const auto see = runtime_of(device).gate.as_programs_see;
     verdict.findings = gather_findings(
         {requirements, see != nullptr ? see(device, snapshot) : device, snapshot.host.os,

@@ -9,12 +9,14 @@ namespace whichgpu {
 
 struct Checked {
   std::vector<Requirements> targets;
-  std::vector<Verdict> verdicts;  ///< For each target in turn, one for each device.
+  /// For each target in turn, and within that for each machine, one for each device.
+  std::vector<Verdict> verdicts;
   /// A no outranks an unknown, and that a yes. With no target it is unknown.
   Answer answer = Answer::unknown;
 };
 
-Checked check(const Machine& machine, std::vector<Requirements> targets, Require require,
-              FailOn fail_on);
+/// Each target must pass on each of `machines`.
+Checked check(const std::vector<Machine>& machines, std::vector<Requirements> targets,
+              Require require, FailOn fail_on);
 
 }  // namespace whichgpu

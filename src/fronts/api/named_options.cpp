@@ -1,10 +1,13 @@
 #include "fronts/api/named_options.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/text/escape.hpp"
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
+#include "base/text/typed_list.hpp"
+#include "runtimes/cuda/architectures.hpp"
 
 namespace whichgpu {
 namespace {
@@ -28,33 +31,29 @@ std::chrono::milliseconds typed_timeout(std::string_view text) {
   return std::chrono::milliseconds(std::llround(std::ceil(seconds * 1000)));
 }
 
-std::vector<ComputeCapability> typed_gpus(std::string_view text) {
-  // CMake separates architectures with semicolons, and PyTorch's build with blanks too.
-  std::string list(text);
-  for (char& c : list) c = c == ',' || c == ';' ? ' ' : c;
-  auto entries = words(list);
-  if (entries.empty()) entries.push_back(text);
-  std::vector<ComputeCapability> gpus;
-  for (const std::string_view entry : entries) {
-    const auto capability = ComputeCapability::parse(entry);
-    if (!capability) {
-      throw mistyped(entry, "a compute capability",
-                     "write 8.9, 89 or sm_89, with commas between several");
+/// Each once. Blanks separate them too, unless they are part of one name, as in `CUDA 12.2`.
+std::vector<Version> typed_drivers(const std::vector<std::string>& lists,
+                                   Version (*read)(std::string_view)) {
+  std::vector<Version> drivers;
+  for (const std::string& list : lists) {
+    std::vector<std::string_view> names;
+    for (const std::string_view entry : list_entries(list)) {
+      std::vector<std::string_view> each = words(entry);
+      const auto has_a_number = [](std::string_view word) {
+        return word.find_first_of("0123456789") != std::string_view::npos;
+      };
+      if (!std::ranges::all_of(each, has_a_number)) each = {entry};
+      names.insert(names.end(), each.begin(), each.end());
     }
-    gpus.push_back(*capability);
+    if (names.empty()) names.emplace_back(list);
+    for (const std::string_view name : names) {
+      const Version driver = read(name);
+      if (std::ranges::count(drivers, driver.to_string(), &Version::to_string) == 0) {
+        drivers.push_back(driver);
+      }
+    }
   }
-  return gpus;
-}
-
-Version typed_driver(std::string_view text) {
-  const auto version = Version::parse(text);
-  // 12.8 is a CUDA version, and 32.0.15.9159 is Windows' own number for a driver.
-  if (!version || version->major_number() < 100 || version->major_number() > 9999) {
-    throw mistyped(
-        text, "a driver version",
-        "write it as nvidia-smi does, such as 570.26 or 580.95.05, or a branch such as 570");
-  }
-  return *version;
+  return drivers;
 }
 
 std::uint64_t typed_size(std::string_view text) {
@@ -119,10 +118,25 @@ DiscoverOptions discover_options(const NamedOptions& given) {
 
 HypotheticalOptions hypothetical_options(const NamedOptions& given) {
   HypotheticalOptions options;
-  if (given.has("gpu")) options.gpus = typed_gpus(join(given.values("gpu"), ","));
-  if (const auto driver = given.value("driver")) options.driver = typed_driver(*driver);
+  options.named_gpus = given.values("gpu");
   options.os = given.choice<OperatingSystem>("os", "system");
   return options;
+}
+
+std::vector<Version> supposed_drivers(const NamedOptions& given) {
+  std::vector<Version> drivers = typed_drivers(given.values("driver"), parse_driver);
+  std::vector<Version> branches = typed_drivers(given.values("cuda"), driver_for_cuda);
+  if (drivers.empty()) return branches;
+  // Both are at the top of nvidia-smi, and people copy both.
+  const auto is_of = [](const Version& driver, const Version& branch) {
+    return branch_of(driver) == branch.major_number();
+  };
+  if (!branches.empty() && !std::ranges::equal(drivers, branches, is_of)) {
+    throw Error(ErrorKind::invalid_argument,
+                "--cuda names a driver by its CUDA version, and --driver names another; give one "
+                "of the two");
+  }
+  return drivers;
 }
 
 SnapshotOptions snapshot_options(const NamedOptions& given) {

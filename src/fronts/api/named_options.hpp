@@ -38,8 +38,10 @@ enum class Origin { here, captured, hypothetical };
 Origin origin_of(const NamedOptions& given);
 
 DiscoverOptions discover_options(const NamedOptions& given);
-/// With no `gpu`, its `driver` is for `with_driver`.
+/// Its `driver` is empty, since there may be several.
 HypotheticalOptions hypothetical_options(const NamedOptions& given);
+/// Those of `driver` or of `cuda`, in the order given.
+std::vector<Version> supposed_drivers(const NamedOptions& given);
 SnapshotOptions snapshot_options(const NamedOptions& given);
 TopologyOptions topology_options(const NamedOptions& given);
 SelectOptions select_options(const NamedOptions& given, Origin origin,

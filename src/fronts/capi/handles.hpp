@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "fronts/api/named_options.hpp"
+#include "fronts/api/machines.hpp"
 #include "whichgpu/whichgpu.h"
 
 namespace whichgpu::capi {
@@ -54,8 +54,21 @@ struct whichgpu_device {
 struct whichgpu_machine {
   whichgpu::Machine value;
   whichgpu::Origin origin;
+  /// Those that a hypothetical machine was given, if several. `value` then has none.
+  std::vector<whichgpu::Version> drivers{};
   std::vector<whichgpu_device> devices = whichgpu::capi::views_of<whichgpu_device>(value.devices);
 };
+
+namespace whichgpu::capi {
+
+/// `machine` with each driver that the options `driver` or `cuda` name, else with each of its own.
+inline std::vector<Machine> machines_of(const whichgpu_machine& machine,
+                                        const NamedOptions& given) {
+  const std::vector<Version> drivers = supposed_drivers(given);
+  return with_each_driver(machine.value, drivers.empty() ? machine.drivers : drivers);
+}
+
+}  // namespace whichgpu::capi
 
 struct whichgpu_finding {
   const whichgpu::Finding& value;
@@ -74,6 +87,7 @@ struct whichgpu_diagnosis {
 
 struct whichgpu_verdict {
   const whichgpu::Verdict& value;
+  std::optional<std::string> driver_version = whichgpu::capi::spelled(value.driver_version);
   std::vector<whichgpu_finding> findings =
       whichgpu::capi::views_of<whichgpu_finding>(value.findings);
 };

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "fronts/capi/boundary.hpp"
 #include "fronts/capi/handles.hpp"
 
@@ -15,10 +17,12 @@ whichgpu_status whichgpu_discover(const char* const* options, whichgpu_machine**
 whichgpu_status whichgpu_hypothetical_machine(const char* const* options,
                                               whichgpu_machine** machine) {
   return produce(machine, [&] {
-    const NamedOptions given = read_options(options, {"gpu", "driver", "os"});
+    const NamedOptions given = read_options(options, {"gpu", "driver", "cuda", "os"});
     if (!given.has("gpu")) throw Error(ErrorKind::invalid_argument, "give at least one gpu");
-    return new whichgpu_machine{hypothetical_machine(hypothetical_options(given)),
-                                origin_of(given)};
+    HypotheticalOptions wanted = hypothetical_options(given);
+    std::vector<Version> drivers = supposed_drivers(given);
+    if (drivers.size() == 1) wanted.driver = std::exchange(drivers, {}).front();
+    return new whichgpu_machine{hypothetical_machine(wanted), origin_of(given), std::move(drivers)};
   });
 }
 

@@ -14,10 +14,9 @@ namespace {
 /// Of the whole environment, if `target` is null.
 whichgpu_verdicts* new_verdicts(const whichgpu_machine* machine, const char* target,
                                 const char* const* options) {
-  const NamedOptions given = read_options(options, {"driver", "python", "require", "fail_on"});
-  Machine judged = required(machine, "machine")->value;
-  const auto driver = hypothetical_options(given).driver;
-  if (driver) judged = with_driver(judged, *driver);
+  const NamedOptions given =
+      read_options(options, {"driver", "cuda", "python", "require", "fail_on"});
+  const std::vector<Machine> judged = machines_of(*required(machine, "machine"), given);
   const Require require = required_devices(given, machine->origin, "requirement");
   const FailOn fail_on =
       given.choice<FailOn>("fail_on", "verdict to fail on").value_or(FailOn::incompatible);
@@ -71,6 +70,14 @@ const char* whichgpu_verdict_target(const whichgpu_verdict* verdict) {
 
 const char* whichgpu_verdict_device(const whichgpu_verdict* verdict) {
   return verdict != nullptr ? c_text(verdict->value.device) : nullptr;
+}
+
+const char* whichgpu_verdict_name(const whichgpu_verdict* verdict) {
+  return verdict != nullptr ? c_text(verdict->value.name) : nullptr;
+}
+
+const char* whichgpu_verdict_driver_version(const whichgpu_verdict* verdict) {
+  return verdict != nullptr ? c_text(verdict->driver_version) : nullptr;
 }
 
 const char* whichgpu_verdict_verdict(const whichgpu_verdict* verdict) {

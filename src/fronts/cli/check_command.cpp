@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "fronts/api/check.hpp"
+#include "fronts/api/machines.hpp"
 #include "fronts/cli/common_options.hpp"
 #include "fronts/cli/progress_bar.hpp"
 #include "report/text/results.hpp"
@@ -8,22 +9,13 @@
 namespace whichgpu::cli {
 namespace {
 
-Machine machine_to_check(const Arguments& arguments, const std::vector<Requirements>& targets) {
-  const HypotheticalOptions wanted = hypothetical_options(arguments);
+std::vector<Machine> machines_to_check(const Arguments& arguments,
+                                       const std::vector<Requirements>& targets) {
   DiscoverOptions options = wanted_discovery(arguments, Depth::runtime);
-  if (!wanted.gpus.empty()) {
-    if (arguments.has("from") || arguments.has("root")) {
-      throw Error(ErrorKind::invalid_argument,
-                  "--gpu describes a machine by itself; leave out --from and --root");
-    }
-    return hypothetical_machine(wanted);
-  }
-  if (wanted.os) throw Error(ErrorKind::invalid_argument, "--os goes with --gpu");
   options.topology = false;
   options.vulkan = std::ranges::any_of(
       targets, [](const Requirements& target) { return target.api == GpuApi::graphics; });
-  const Machine machine = discover(options);
-  return wanted.driver ? with_driver(machine, *wanted.driver) : machine;
+  return machines_in_question(arguments, options);
 }
 
 int list_profiles(const Arguments& arguments) {
@@ -51,13 +43,13 @@ int run_check(const Arguments& arguments) {
     targets.push_back(
         resolve_target(target, target_options(origin, arguments, ProgressBar().callback())));
   }
-  const Machine machine = machine_to_check(arguments, targets);
+  const std::vector<Machine> machines = machines_to_check(arguments, targets);
 
-  const Checked checked = check(machine, std::move(targets), require, fail_on);
+  const Checked checked = check(machines, std::move(targets), require, fail_on);
   if (arguments.has("json")) {
     print(as_json(checked.targets, checked.verdicts, checked.answer));
   } else {
-    print_verdicts({machine, checked.targets, checked.verdicts, environment,
+    print_verdicts({machines, checked.targets, checked.verdicts, environment,
                     origin == Origin::hypothetical, arguments.has("verbose")});
   }
   if (checked.answer == Answer::unknown) return exit_unknown;
@@ -69,13 +61,9 @@ int run_check(const Arguments& arguments) {
 Command check_command() {
   return {
       "check", "Whether a runtime, program, library, wheel or package can use each device",
-      with_machine_parameters({
+      with_hypothetical_parameters({
           {"TARGET", "", "A profile, path, package or program (default: the whole environment)",
            Parameter::Count::any},
-          {"--gpu", "LIST", "Ask about these compute capabilities, not this machine: 7.5,8.9",
-           Parameter::Count::any},
-          {"--driver", "VERSION", "Ask about this NVIDIA driver: 570.26"},
-          {"--os", "linux|wsl2|windows", "The system that --gpu is in (default: this one)"},
           {"--require", "any|all", "Which devices must be usable (default any; all with --gpu)"},
           {"--fail-on", "incompatible|partial",
            "The best verdict that counts as a no (default incompatible)"},

@@ -21,6 +21,18 @@ std::vector<Parameter> with_machine_parameters(std::vector<Parameter> own) {
   return own;
 }
 
+std::vector<Parameter> with_hypothetical_parameters(std::vector<Parameter> own) {
+  own.insert(own.end(),
+             {{"--gpu", "LIST", "Ask about these GPUs, not this machine: t4,\"RTX 4090\",9.0",
+               Parameter::Count::any},
+              {"--driver", "LIST", "Ask about each of these NVIDIA drivers: 535,570.26",
+               Parameter::Count::any},
+              {"--cuda", "LIST", "The same, by the CUDA version that nvidia-smi shows: 12.2",
+               Parameter::Count::any},
+              {"--os", "linux|wsl2|windows", "The system that --gpu is in (default: this one)"}});
+  return with_machine_parameters(std::move(own));
+}
+
 std::vector<Parameter> with_selection_parameters(std::vector<Parameter> own) {
   own.insert(
       own.begin(),

@@ -38,7 +38,9 @@ Json verdict_json(const Verdict& verdict) {
           {"verdict", json_fact(verdict.verdict)},
           {"reasons_bitmask", verdict.reasons_bitmask},
           {"error_code", verdict.error_code},
-          {"findings", json_list(verdict.findings, finding_json)}};
+          {"findings", json_list(verdict.findings, finding_json)},
+          {"name", json_fact(verdict.name)},
+          {"driver_version", json_fact(verdict.driver_version)}};
 }
 
 Json code_summary_json(const CodeSummary& summary) {

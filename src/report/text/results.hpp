@@ -22,14 +22,14 @@ std::string closing_line(const Machine& machine, const Diagnosis& diagnosis);
 void print_diagnosis(const Machine& machine, const Diagnosis& diagnosis);
 
 struct CheckReport {
-  const Machine& machine;
+  const std::vector<Machine>& machines;  ///< One for each driver in question.
   const std::vector<Requirements>& targets;
-  const std::vector<Verdict>& verdicts;  ///< For each target in turn, one for each device.
+  const std::vector<Verdict>& verdicts;  ///< By target, then by machine, then by device.
   const std::optional<EnvironmentTargets>& environment;  ///< If the targets are all of one.
   bool named_gpus;
   bool verbose;
 };
-/// A list, or a grid for several targets or several `named_gpus`.
+/// A list, or a grid for several targets, several `named_gpus` or several machines.
 void print_verdicts(const CheckReport& report);
 void print_profiles(const std::vector<Requirements>& profiles);
 

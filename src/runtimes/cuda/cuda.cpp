@@ -17,6 +17,7 @@ Join number_cuda_devices;
 Startup cuda_startup();
 Toolchain cuda_toolchain();
 Gate cuda_gate();
+GpuNames cuda_gpu_names();
 bool has_container_variable(const Machine& machine);
 std::optional<std::string> nvml_sign_of_loss(const Device& gpu, const Snapshot& snapshot);
 void nvidia_host_traits(const Snapshot& snapshot, Properties& traits);
@@ -91,6 +92,7 @@ Runtime cuda_runtime() {
                  .launch = examine_launch},
       .toolchain = cuda_toolchain(),
       .gate = cuda_gate(),
+      .gpu_names = cuda_gpu_names(),
       .selecting_environment = cuda_environment,
       .can_share_process = can_share_cuda,
       .is_taken = is_held_exclusively,

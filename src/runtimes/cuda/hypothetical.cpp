@@ -1,14 +1,111 @@
-
+// Machines that are only asked about.
 #include <algorithm>
 
 #include "base/os/system.hpp"
 #include "base/text/format.hpp"
+#include "base/text/similarity.hpp"
+#include "base/text/strings.hpp"
 #include "machine/snapshot/snapshot.hpp"
 #include "model/vendors.hpp"
 #include "runtimes/cuda/architectures.hpp"
+#include "runtimes/cuda/products.hpp"
+#include "runtimes/named_gpus.hpp"
 #include "whichgpu/judge.hpp"
 
 namespace whichgpu {
+namespace {
+
+Device gpu_of_capability(ComputeCapability capability) {
+  Device device;
+  device.id = formatted("sm_{}{}", capability.major, capability.minor);
+  device.vendor_id = vendor_nvidia;
+  device.vendor = vendor_name(vendor_nvidia);
+  device.name = "a GPU of compute capability " + capability.to_string();
+  device.compute_capability = capability;
+  return device;
+}
+
+/// Whether a chip has it, or one to come may. 11.8 and 12.4 are versions of CUDA.
+bool is_conceivable(ComputeCapability capability) {
+  constexpr int first_open_generation = 10;
+  constexpr int last_conceivable = 19;
+  if (architecture_of(capability).capability == capability) return true;
+  if (capability.major < first_open_generation) {
+    return std::ranges::count(words("1.1 1.2 1.3 3.7 6.1"), capability.to_string()) != 0;
+  }
+  const bool is_a_toolkit = capability.major == 11 || capability.major == 12;
+  return capability.major <= last_conceivable && (!is_a_toolkit || capability.minor < 4);
+}
+
+/// Also as PyTorch's and CMake's lists of architectures have it: `8.9+PTX`, `89-real`.
+std::optional<ComputeCapability> typed_capability(std::string_view name) {
+  std::string text = lower(name);
+  for (const std::string_view code : {"+ptx", "-real", "-virtual"}) {
+    if (text.ends_with(code)) text.resize(text.size() - code.size());
+  }
+  const auto capability = ComputeCapability::parse(text);
+  return capability && is_conceivable(*capability) ? capability : std::nullopt;
+}
+
+/// `Hopper`, or `Ampere` with its choices. The newest product of each chip stands for it.
+std::vector<NamedGpu> gpus_of_generation(std::string_view name) {
+  std::string wanted = letters_and_digits(name);
+  if (wanted.ends_with("ptx")) wanted.resize(wanted.size() - 3);
+  if (wanted == "adalovelace" || wanted == "lovelace") wanted = "ada";
+  std::vector<NamedGpu> found;
+  for (const NvidiaProduct& product : nvidia_products()) {
+    const Architecture& row = architecture_of(product.capability);
+    if (row.tegra || lower(row.generation) != wanted) continue;
+    if (found.empty() || found.back().device.compute_capability != product.capability) {
+      found.push_back({gpu_of_capability(product.capability), product.name});
+    }
+  }
+  return found;
+}
+
+std::vector<NamedGpu> nvidia_meanings(std::string_view name) {
+  if (const auto capability = typed_capability(name)) return {{gpu_of_capability(*capability), ""}};
+  std::vector<NamedGpu> found;
+  for (const NvidiaProduct& product : nvidia_products_named(name)) {
+    found.push_back({gpu_of_capability(product.capability), product.name});
+  }
+  return found.empty() ? gpus_of_generation(name) : found;
+}
+
+std::optional<std::string> unserved_by_driver(const Device& gpu) {
+  if (!gpu.compute_capability || !gpu.driver_version) return std::nullopt;
+  const Architecture& row = architecture_of(*gpu.compute_capability);
+  if (row.first_branch >= cuda_releases().front().branch &&
+      gpu.driver_version->major_number() < row.first_branch) {
+    return formatted("needs driver {} or newer", row.first_branch);
+  }
+  if (row.last_branch && branch_of(*gpu.driver_version) > row.last_branch) {
+    return formatted("needs driver branch {} or older", *row.last_branch);
+  }
+  return std::nullopt;
+}
+
+/// Once for each name. Further products of one architecture are `sm_90#2` and so on.
+void add_hypothetical_device(Machine& machine, Device device) {
+  std::size_t alike = 0;
+  for (const Device& other : machine.devices) {
+    if (other.id.substr(0, other.id.find('#')) != device.id) continue;
+    if (lower(other.name.value_or("")) == lower(device.name.value_or(""))) return;
+    ++alike;
+  }
+  if (alike != 0) device.id += formatted("#{}", alike + 1);
+  device.availability = Availability::available;
+  machine.devices.push_back(std::move(device));
+}
+
+}  // namespace
+
+GpuNames cuda_gpu_names() {
+  return {.meanings = nvidia_meanings,
+          .similar = nvidia_products_like,
+          .forms = R"(a product such as "RTX 4090", or a compute capability as 8.9, 89 or sm_89)",
+          .unserved = unserved_by_driver};
+}
 
 Machine hypothetical_machine(const HypotheticalOptions& options) {
   auto snapshot = std::make_shared<Snapshot>();
@@ -19,15 +116,10 @@ Machine hypothetical_machine(const HypotheticalOptions& options) {
   Machine machine;
   machine.snapshot = std::move(snapshot);
   for (const ComputeCapability& capability : options.gpus) {
-    const std::string id = formatted("sm_{}{}", capability.major, capability.minor);
-    if (std::ranges::find(machine.devices, id, &Device::id) != machine.devices.end()) continue;
-    Device& device = machine.devices.emplace_back();
-    device.id = id;
-    device.vendor_id = vendor_nvidia;
-    device.vendor = vendor_name(vendor_nvidia);
-    device.name = "a GPU of compute capability " + capability.to_string();
-    device.compute_capability = capability;
-    device.availability = Availability::available;
+    add_hypothetical_device(machine, gpu_of_capability(capability));
+  }
+  for (const std::string& list : options.named_gpus) {
+    for (Device& device : named_gpus(list)) add_hypothetical_device(machine, std::move(device));
   }
   return options.driver ? with_driver(machine, *options.driver) : machine;
 }

@@ -1,0 +1,150 @@
+#include "report/text/verdict_table.hpp"
+
+#include <algorithm>
+
+#include "base/text/format.hpp"
+#include "base/text/strings.hpp"
+#include "machine/snapshot/snapshot.hpp"
+#include "model/vendors.hpp"
+#include "runtimes/runtime.hpp"
+
+namespace whichgpu::cli {
+namespace {
+
+std::string column_name(const Device& device, bool is_named) {
+  if (device.pci_address && !is_slice(device)) return device.pci_address->to_string();
+  // A runtime calls a GPU that was given by its architecture "a GPU of ...".
+  if (is_named && device.name && !device.name->starts_with("a GPU ")) return *device.name;
+  return device.compute_capability && !device.uuid ? device.compute_capability->to_string()
+                                                   : device.id.substr(0, 12);
+}
+
+void add_once(std::vector<std::string>& names, const std::string& name) {
+  if (std::ranges::count(names, name) == 0) names.push_back(name);
+}
+
+struct Cause {
+  Finding finding;
+  std::vector<std::string> targets;
+  std::vector<std::string> columns;
+  std::vector<std::string> drivers;
+};
+
+Cause& cause_for(const Finding& finding, std::vector<Cause>& causes) {
+  const auto same = std::ranges::find_if(causes, [&](const Cause& one) {
+    return one.finding.summary == finding.summary && one.finding.fix == finding.fix &&
+           one.finding.severity == finding.severity;
+  });
+  return same != causes.end() ? *same : causes.emplace_back(Cause{finding});
+}
+
+std::vector<Section> sections_of(std::vector<Cause> causes, std::size_t driver_count) {
+  std::ranges::stable_sort(causes, [](const Cause& a, const Cause& b) {
+    return std::pair(a.finding.severity, b.targets.size()) <
+           std::pair(b.finding.severity, a.targets.size());
+  });
+  std::vector<Section> sections;
+  for (Cause& cause : causes) {
+    std::string place = formatted("{} on {}", some_of(cause.targets, 5), join(cause.columns, ", "));
+    if (cause.drivers.size() < driver_count) place += " with " + join(cause.drivers, ", ");
+    const std::string heading = '\n' + styled(place, Style::bold) + '\n';
+    const auto same = std::ranges::find(sections, heading, &Section::heading);
+    (same != sections.end() ? *same : sections.emplace_back(Section{heading}))
+        .findings.push_back(std::move(cause.finding));
+  }
+  return sections;
+}
+
+}  // namespace
+
+Cell verdict_cell(const Verdict& verdict) {
+  Style style = verdict.verdict == Compatibility::compatible ? Style::green : Style::yellow;
+  if (verdict.verdict == Compatibility::incompatible) style = Style::red;
+  return {std::string(to_string(verdict.verdict)), style};
+}
+
+std::string heading_of(const Requirements& target) {
+  std::string text = formatted("{} ({})", target.target, to_string(target.kind));
+  const std::string& detail = target.description.empty() ? target.source : target.description;
+  if (!detail.empty() && detail != target.target) text += ": " + detail;
+  return styled(text, Style::bold) + '\n';
+}
+
+VerdictTable::VerdictTable(const CheckReport& report)
+    : report_(report), devices_(report.machines.front().devices) {
+  for (std::size_t device = 0; device < devices_.size(); ++device) {
+    const auto alike = std::ranges::find_if(
+        kinds_, [&](const Kind& kind) { return are_alike(kind.front(), device); });
+    (alike != kinds_.end() ? *alike : kinds_.emplace_back()).push_back(device);
+  }
+}
+
+const Verdict& VerdictTable::at(std::size_t target, std::size_t machine, const Kind& kind) const {
+  const std::size_t row = (target * report_.machines.size()) + machine;
+  return report_.verdicts[(row * devices_.size()) + kind.front()];
+}
+
+bool VerdictTable::are_alike(std::size_t a, std::size_t b) const {
+  bool alike = !report_.verbose && devices_[a].name == devices_[b].name;
+  for (std::size_t row = 0; alike && row < report_.verdicts.size(); row += devices_.size()) {
+    const Verdict& first = report_.verdicts[row + a];
+    const Verdict& second = report_.verdicts[row + b];
+    alike = first.verdict == second.verdict &&
+            std::ranges::equal(first.findings, second.findings, {}, &Finding::code, &Finding::code);
+  }
+  return alike;
+}
+
+std::string VerdictTable::name_of(const Kind& kind) const {
+  Device first = devices_[kind.front()];
+  if (report_.named_gpus) first.id.resize(std::min(first.id.size(), first.id.find('#')));
+  if (kind.size() == 1) return describe(first);
+  std::vector<std::string> places;
+  for (const std::size_t device : kind) places.push_back(column_name(devices_[device], false));
+  return formatted("{} x {} ({})", kind.size(), first.name.value_or("GPU"), some_of(places, 2));
+}
+
+std::string VerdictTable::column_of(const Kind& kind) const {
+  const std::string first = column_name(devices_[kind.front()], report_.named_gpus);
+  return kind.size() == 1 ? first : formatted("{} +{}", first, kind.size() - 1);
+}
+
+std::string VerdictTable::driver_of(std::size_t machine) const {
+  const Machine& asked = report_.machines[machine];
+  const auto gpu = std::ranges::find_if(asked.devices, is_nvidia);
+  const bool is_supposed = snapshot_of(asked).supposed_driver && gpu != asked.devices.end();
+  return is_supposed && gpu->driver_version ? gpu->driver_version->to_string() : "";
+}
+
+std::optional<std::string> VerdictTable::unserved(std::size_t machine, const Kind& kind) const {
+  const Device& device = report_.machines[machine].devices[kind.front()];
+  const auto why = runtime_of(device).gpu_names.unserved;
+  return report_.machines.size() > 1 && why != nullptr ? why(device) : std::nullopt;
+}
+
+std::vector<Section> VerdictTable::causes() const {
+  std::vector<Cause> found;
+  for (std::size_t target = 0; target < report_.targets.size(); ++target) {
+    for (std::size_t machine = 0; machine < report_.machines.size(); ++machine) {
+      for (const Kind& kind : kinds_) {
+        if (!report_.verbose && unserved(machine, kind)) continue;
+        for (const Finding& finding : at(target, machine, kind).findings) {
+          Cause& cause = cause_for(finding, found);
+          add_once(cause.targets, report_.targets[target].target);
+          add_once(cause.columns, column_of(kind));
+          add_once(cause.drivers, driver_of(machine));
+        }
+      }
+    }
+  }
+  return sections_of(std::move(found), report_.machines.size());
+}
+
+std::string VerdictTable::fitted(const std::vector<Section>& sections,
+                                 std::size_t lines_taken) const {
+  constexpr std::size_t screen = 24;
+  if (report_.verbose) return in_full(sections);
+  return abridged(sections, lines_taken <= screen / 2 + 2 ? screen - lines_taken : screen);
+}
+
+}  // namespace whichgpu::cli
