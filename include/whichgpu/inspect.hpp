@@ -1,4 +1,4 @@
-// The GPU code in a binary, wheel or folder, and the CUDA libraries that it needs.
+// The GPU code in a binary, wheel or folder, and the GPU libraries that it needs.
 #pragma once
 
 #include <cstddef>
@@ -18,30 +18,38 @@ struct InspectOptions {
 };
 
 enum class ImageKind {
-  cubin,  ///< Machine code.
-  ptx,    ///< Source that the driver compiles when it is loaded.
-  lto,    ///< Input for nvJitLink, which the driver cannot load.
-  other,  ///< A kind that this release does not know.
+  cubin,     ///< Machine code.
+  ptx,       ///< Source that the driver compiles when it is loaded.
+  lto,       ///< Input for nvJitLink, which the driver cannot load.
+  other,     ///< A kind that this release does not know, or that this build cannot unpack.
+  amdgpu,    ///< Machine code for one of AMD's gfx targets.
+  spirv,     ///< SPIR-V, which AMD's or Intel's runtime compiles when it is loaded.
+  intelgpu,  ///< Machine code for Intel's GPUs.
 };
 
 struct TargetCount {
   ImageKind kind = ImageKind::cubin;
-  std::string target;  ///< As nvcc names it: `sm_90a`, `compute_80`, `lto_90`.
+  std::string target;  ///< As its compiler names it: `sm_90a`, `gfx90a:xnack-`, `12.55.8`.
   std::size_t count = 0;
 };
 
 struct CodeSummary {
   std::string path;
-  /// `elf`, `pe`, `coff`, `archive`, `fatbin`, `cubin`, `ptx`, `wheel` or `folder`.
+  /// `elf`, `pe`, `coff`, `archive`, `fatbin`, `cubin`, `ptx`, `bundle`, `hsaco`, `kpack`,
+  /// `wheel` or `folder`.
   std::string format;
   std::size_t containers = 0;
-  std::vector<TargetCount> targets;  ///< Cubins, then PTX, each from the oldest target on.
+  std::vector<TargetCount> targets;  ///< By kind, each from the oldest target on.
   std::vector<Version> ptx_versions;
   std::vector<std::string> cuda_libraries;  ///< Those that it names as needed.
   std::optional<int> cuda_major;
+  std::vector<std::string> gpu_libraries;  ///< As `cuda_libraries`, of every vendor.
+  std::vector<std::string> toolkits;       ///< That it was built for: `CUDA 12`, `ROCm 7`.
+  /// Where it looks for the kpack archives that hold its kernels, from its own folder.
+  std::vector<std::string> kernel_archives;
 };
 
-/// The totals, and each file that has GPU code or needs a CUDA library.
+/// The totals, and each file that has GPU code or needs a GPU library.
 struct Inspection : CodeSummary {
   std::vector<CodeSummary> files;
 };

@@ -7,6 +7,7 @@
 namespace whichgpu {
 
 std::string Image::target() const {
+  if (!name.empty()) return name;
   constexpr std::array prefixes{"sm", "compute", "lto", "other"};
   constexpr std::array suffixes{"", "a", "f"};
   return formatted("{}_{}{}{}", prefixes.at(static_cast<std::size_t>(kind)),

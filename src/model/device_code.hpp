@@ -27,8 +27,11 @@ struct Image {
   bool zstd = false;                 ///< Compressed in a way that older drivers cannot read.
   std::optional<int> toolkit_major;  ///< Of the toolkit that made it, if its header shows that.
   bool retired_format = false;       ///< In a format that the newest toolkit no longer writes.
+  /// The target, unless it is a compute capability: `gfx90a:xnack-`, `12.55.8`, `spir64`.
+  std::string name;
+  bool uses_doubles = false;  ///< As far as its header shows.
 
-  /// As nvcc names it: `sm_90a`, `compute_80`, `lto_90`.
+  /// As its compiler names it: `sm_90a`, `compute_80`, `lto_90`, or `name`.
   [[nodiscard]] std::string target() const;
   friend bool operator==(const Image&, const Image&) = default;
 };
@@ -57,6 +60,23 @@ enum class Ownership {
   vendors,  ///< A library of the GPU's vendor, bundled or not.
 };
 
+/// The archives in which a file has its kernels, in place of containers of its own.
+struct ArchiveReference {
+  std::string key;                        ///< Under which they list the file.
+  std::vector<std::string> search_paths;  ///< As it names them.
+  bool searched = false;                  ///< So the file's `groups` hold what they have for it.
+  std::vector<std::string> targets;       ///< Of the archives that were found, for any file.
+};
+
+/// A folder in which a library has its kernels, in files for each target.
+struct KernelFolder {
+  std::string library;  ///< As a sentence names it.
+  std::string path;
+  std::string variable;  ///< That names the folder, if one is set.
+  /// Empty if the folder is not found, or if its files' names do not tell.
+  std::optional<std::vector<std::string>> targets;
+};
+
 struct Provenance;
 
 /// What one file has for one runtime.
@@ -75,6 +95,13 @@ struct DeviceCode {
   std::shared_ptr<const Provenance> provenance;  ///< Of the package that it came with.
   std::string package;    ///< The name and version of that one, or of the one that loads it.
   bool is_extra = false;  ///< The target does its main work without that package.
+  std::optional<ArchiveReference> archives;
+
+  // What lies around the file. Each is empty if it was not looked for.
+  std::vector<KernelFolder> folders;       ///< Its own, and those of the libraries that it loads.
+  std::optional<Version> runtime_version;  ///< Of the runtime's library that it loads.
+  /// The system's libraries that its runtime opens by name, and would not find.
+  std::optional<std::vector<std::string>> absent_libraries;
 };
 
 /// The last part of a path.

@@ -43,7 +43,9 @@ constexpr auto enum_names(Policy /*tag*/) {
   return std::array{"performance", "efficiency", "free-memory"};
 }
 
-constexpr auto enum_names(ImageKind /*tag*/) { return std::array{"cubin", "ptx", "lto", "other"}; }
+constexpr auto enum_names(ImageKind /*tag*/) {
+  return std::array{"cubin", "ptx", "lto", "other", "amdgpu", "spirv", "intelgpu"};
+}
 constexpr auto enum_names(PathType /*tag*/) {
   return std::array{"PIX", "PXB", "PHB", "NODE", "SYS"};
 }

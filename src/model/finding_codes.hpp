@@ -44,6 +44,7 @@ inline constexpr auto finding_codes = std::to_array<FindingCodeRow>({
     {"device-hidden", 606, reason_device},
     {"masks-stacked", 607, reason_device},
     {"vulkan-ignores-mask", 608, reason_device},
+    {"integrated-first", 609, reason_device},
     {"mig-no-instances", 701, reason_device},
     {"fabric-not-ready", 702, reason_driver},
     {"compute-mode", 703, reason_device},

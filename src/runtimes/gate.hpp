@@ -20,6 +20,8 @@ struct JudgedCase {
   /// The driver is one that was asked about. A real one shows by itself that it knows the GPU.
   bool supposed_driver;
   const Snapshot& snapshot;
+  /// Null if the job will see no device that does not fit, as after `pick`.
+  const Machine* in_sight = nullptr;
 };
 
 /// The findings decide the verdict: `incompatible` if one is an error, else `unknown` if one is

@@ -9,6 +9,8 @@
 
 namespace whichgpu {
 
+class Vicinity;
+
 /// Gathers one runtime's code from a program or library, or from each member of a static library.
 class CodeReader {
  public:
@@ -38,7 +40,7 @@ class UnreadCode : public CodeReader {
 struct VendorLibrary {
   std::string file;  ///< The name that the loader is asked for.
   int toolkit_major;
-  std::string wheel;
+  std::string wheel;   ///< Empty if the usual index has none.
   std::string folder;  ///< Where the wheel puts it, under site-packages.
   std::string_view conda_package;
   /// What a job loses without it, such as `convolutions`. Empty if few jobs would notice.
@@ -72,6 +74,13 @@ struct Toolchain {
   std::vector<std::string> (*parts_of)(std::string_view file) = nullptr;
   std::string_view library_names_start;  ///< What the names of its main libraries have in common.
   std::string_view compiler_banner;      ///< In a compiler's constants, its version follows this.
+  std::string_view toolkit;              ///< As a sentence names it.
+  /// Where the toolkit's libraries may be installed without the loader knowing, as places of
+  /// `PackageFacts`.
+  std::vector<std::string_view> toolkit_places;
+  /// Adds to a file's `code` what lies outside it. `loaded` is the file, then all that it loads.
+  void (*look_around)(DeviceCode& code, const std::vector<const Binary*>& loaded,
+                      Vicinity& vicinity) = nullptr;
 };
 
 /// What any of the toolchains makes of a library's name or path.

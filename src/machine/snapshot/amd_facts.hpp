@@ -24,8 +24,9 @@ struct KfdNode {
   std::optional<int> render;       ///< N of /dev/dri/renderDN.
   std::optional<std::uint64_t> memory_bytes;
   std::vector<KfdLink> xgmi;
+  std::optional<bool> sramecc;  ///< Whether its SRAM is checked, which some code is built for.
   WHICHGPU_FIELDS(id, processor, location, product_id, uuid, gfx_version, render, memory_bytes,
-                  xgmi)
+                  xgmi, sramecc)
 };
 
 /// What amdgpu writes in a card's PCI folder.

@@ -82,6 +82,10 @@ KfdNode read_kfd_node(const SystemFiles& files, int id, bool with_links) {
     node.uuid = Uuid::parse(formatted("GPU-{:016x}", *unique));
   }
   node.gfx_version = properties.positive("gfx_target_version");
+  if (const auto capability = properties.number<std::uint32_t>("capability")) {
+    constexpr std::uint32_t sram_edc_supported = 0x04000000;
+    node.sramecc = (*capability & sram_edc_supported) != 0;
+  }
   node.render = properties.positive("drm_render_minor");
   node.memory_bytes = read_kfd_memory(files, folder);
   if (with_links) node.xgmi = read_xgmi_links(files, folder);

@@ -90,6 +90,7 @@ Toolchain cuda_toolchain() {
       .parts_of = cuda_library_parts,
       .library_names_start = os::is_windows ? "cu" : "libcu",
       .compiler_banner = "Cuda compilation tools, release ",
+      .toolkit = cuda_name,
   };
 }
 
