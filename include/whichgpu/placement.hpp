@@ -15,11 +15,13 @@ namespace whichgpu {
 
 /// What a process was started with. A placement stays inside it.
 struct Launch {
-  /// Only the launchers' variables, UCX_NET_DEVICES and NCCL_IB_HCA are looked at.
+  /// Only the launchers' variables and UCX_NET_DEVICES are looked at.
   std::map<std::string, std::string> environment;
   std::vector<int> allowed_cpus;          ///< Any when empty.
   std::vector<int> allowed_memory_nodes;  ///< Any when empty.
   bool has_memory_policy = false;         ///< As under `numactl`. It is then left alone.
+  /// Its launcher gave it fewer CPUs than the launcher has, and so other ranks got others.
+  bool bound_by_launcher = false;
 };
 
 /// The calling thread's.

@@ -20,6 +20,13 @@ enum class Policy {
   free_memory,  ///< Most memory free at the time of discovery.
 };
 
+/// How a visibility variable names devices.
+enum class MaskForm {
+  uuid,
+  /// By number, for programs that refuse UUIDs. A variable that pins the order comes with it.
+  index,
+};
+
 struct SelectOptions {
   std::optional<Requirements> requirements;  ///< Only devices that `judge` finds usable.
   std::optional<int> count = 1;              ///< Every eligible device when empty.
@@ -31,6 +38,7 @@ struct SelectOptions {
   /// agree.
   bool for_several_processes = false;
   std::uint64_t min_free_memory_bytes = 0;  ///< Free at the time of discovery.
+  MaskForm by = MaskForm::uuid;
 };
 
 struct PassedOver {
@@ -53,6 +61,11 @@ WHICHGPU_API Selection select(const Machine& machine, const SelectOptions& optio
 /// UUID, and are empty if one has none.
 WHICHGPU_API std::map<std::string, std::string> selecting_environment(
     const Machine& machine, const std::vector<Device>& devices);
+
+/// The same in either form. By index they are empty if a device has no number that is sure to mean
+/// it in a new process, as for a MIG instance.
+WHICHGPU_API std::map<std::string, std::string> selecting_environment(
+    const Machine& machine, const std::vector<Device>& devices, MaskForm by);
 
 /// Takes `performance`, `efficiency` or `free-memory`, in any letter case. Throws Error.
 WHICHGPU_API Policy parse_policy(std::string_view text);

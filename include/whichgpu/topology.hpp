@@ -34,6 +34,9 @@ struct Pcie {
   std::optional<double> max_speed;
   std::optional<int> width;
   std::optional<int> max_width;
+  /// For a GPU behind PCIe switches, the narrowest link between one of them and the host.
+  std::optional<int> uplink_width{};
+  std::optional<int> uplink_max_width{};  ///< What both ends of that link could do.
 };
 
 /// Where something is plugged in.
@@ -64,6 +67,14 @@ struct NicPort {
   std::optional<double> rate_gbps;
 };
 
+enum class NicRole {
+  network,
+  /// An SR-IOV function whose parent is listed too. Alone, as in a guest or a pod, it is `network`.
+  virtual_function,
+  /// A port by which an HGX B200 or B300 manages its NVSwitches. It reaches no other host.
+  switch_management,
+};
+
 /// An RDMA device: InfiniBand, RoCE or EFA.
 struct Nic : Attachment {
   std::string name;
@@ -73,6 +84,11 @@ struct Nic : Attachment {
   std::optional<bool> has_ip_address;
   /// The highest level seen to hold. A verbs node that could not be looked for counts as there.
   NicLevel level = NicLevel::present;
+  NicRole role = NicRole::network;
+  std::optional<PciAddress> physical_function{};  ///< Its parent, if it is an SR-IOV function.
+  /// It has less than half the rate of the ports that carry most of the host's bandwidth, as a NIC
+  /// for storage or management does.
+  bool slow = false;
 };
 
 /// An NVMe controller.
@@ -112,6 +128,10 @@ struct TopologyOptions {
   NicLevel nic_level = NicLevel::active;  ///< What a NIC must reach to be among `nearest_nics`.
 };
 
+/// The paths grow with the square of the GPUs. No other question has this limit.
+inline constexpr std::size_t most_topology_gpus = 1024;
+
+/// Throws Error if the machine has more than `most_topology_gpus`, not counting their instances.
 WHICHGPU_API Topology topology(const Machine& machine, const TopologyOptions& options = {});
 
 /// The path between two addresses, in either order. Null if there is none.
@@ -123,5 +143,6 @@ WHICHGPU_API std::string as_json(const Topology& topology);
 
 WHICHGPU_API std::string_view to_string(PathType type);
 WHICHGPU_API std::string_view to_string(NicLevel level);
+WHICHGPU_API std::string_view to_string(NicRole role);
 
 }  // namespace whichgpu

@@ -15,6 +15,7 @@ std::string_view to_string(Answer answer) { return enum_name(answer); }
 std::string_view to_string(ImageKind kind) { return enum_name(kind); }
 std::string_view to_string(PathType type) { return enum_name(type); }
 std::string_view to_string(NicLevel level) { return enum_name(level); }
+std::string_view to_string(NicRole role) { return enum_name(role); }
 std::string_view to_string(MemoryPolicy policy) { return enum_name(policy); }
 std::string_view to_string(Policy policy) { return enum_name(policy); }
 

@@ -50,6 +50,10 @@ constexpr auto enum_names(PathType /*tag*/) {
   return std::array{"PIX", "PXB", "PHB", "NODE", "SYS"};
 }
 constexpr auto enum_names(NicLevel /*tag*/) { return std::array{"present", "active", "ip"}; }
+constexpr auto enum_names(NicRole /*tag*/) {
+  return std::array{"network", "virtual-function", "switch-management"};
+}
+constexpr auto enum_names(MaskForm /*tag*/) { return std::array{"uuid", "index"}; }
 constexpr auto enum_names(MemoryPolicy /*tag*/) { return std::array{"preferred", "bind", "none"}; }
 
 }  // namespace whichgpu

@@ -28,6 +28,8 @@ struct GpuNames {
   std::string_view forms;  ///< For a message: `a product such as "RTX 4090", or 8.9`.
   /// Why the device's driver cannot drive it at all, as `needs 570 or newer`, if that is so.
   std::optional<std::string> (*unserved)(const Device& device) = nullptr;
+  /// If `version` is no number of its driver's, the driver that it may stand for, or 0.
+  std::optional<Version> (*driver_meant)(const Version& version) = nullptr;
 };
 
 /// The devices of a list, with commas, semicolons or line breaks between its names; blanks do too

@@ -56,6 +56,17 @@ struct Startup {
   CheckResult (*launch_check)(const Device& device, const Snapshot& snapshot);
   /// How to start this kind of container with its GPUs.
   Fix (*attach_gpus_fix)(const Examination& exam);
+  /// Whether the device may use the host's memory, which only a start tells and measures.
+  bool (*may_share_host_memory)(const Device& device);
+};
+
+/// What a scheduler is told of its devices.
+struct Scheduling {
+  /// The nodes under /dev that a job must be granted to use the device; empty if one is unknown.
+  std::vector<std::string> (*device_files)(const Device& device,
+                                           const Snapshot& snapshot) = nullptr;
+  std::string_view slurm_flag;  ///< By which Slurm sets this runtime's mask, and no other.
+  std::string (*generation)(const Device& device) = nullptr;  ///< `Hopper`; empty if unknown.
 };
 
 /// One way of reaching a GPU. A null function is a question to which it has nothing to add.
@@ -86,6 +97,13 @@ struct Runtime {
 
   /// The variables that show a new process exactly `devices`; empty if none can.
   Variables (*selecting_environment)(const Machine&, const std::vector<Device>& devices) = nullptr;
+  /// The same by number, with the order pinned; empty if no number is sure.
+  Variables (*numbering_environment)(const Machine&, const std::vector<Device>& devices) = nullptr;
+  /// The variables that hide all its devices from a new process.
+  Variables hiding_environment;
+  /// The name of the memory that it shares with other devices, if it does.
+  std::optional<std::string> (*memory_pool)(const Device&, const Snapshot&) = nullptr;
+  Scheduling scheduling;
   /// Whether one process can use both of these, which are of one kind.
   bool (*can_share_process)(const Device& a, const Device& b, const Snapshot& snapshot) = nullptr;
   /// Whether it allows one process, and has one.

@@ -24,8 +24,10 @@ struct HostFacts {
   std::optional<std::string> release;   ///< VERSION_ID of os-release.
   std::optional<bool> virtual_machine;  ///< Read only after a fault, as is the next.
   bool confidential_guest = false;
+  /// MemAvailable, which is what is free of a GPU that uses the host's memory.
+  std::optional<std::uint64_t> available_memory_bytes;
   WHICHGPU_FIELDS(os, name, kernel, distribution, container, has_suspended, release,
-                  virtual_machine, confidential_guest)
+                  virtual_machine, confidential_guest, available_memory_bytes)
 };
 
 /// A setting that keeps a GPU's kernel module from loading.
@@ -67,8 +69,11 @@ struct PciFunction {
   bool unresponsive = false;  ///< Its configuration space reads as all ones.
   /// How many of its memory windows have an address. Read only after a fault.
   std::optional<int> memory_windows;
+  /// The most that both ends of the link of `uplink_width` can do.
+  std::optional<int> uplink_max_width;
   WHICHGPU_FIELDS(address, pci_class, vendor_id, product_id, name, driver, numa_node, cpus,
-                  root_bus, bridges, link, uplink_width, asleep, unresponsive, memory_windows)
+                  root_bus, bridges, link, uplink_width, asleep, unresponsive, memory_windows,
+                  uplink_max_width)
 
   [[nodiscard]] bool is_display() const { return pci_class && *pci_class >> 8U == 0x03; }
   [[nodiscard]] bool is_wsl_adapter() const {

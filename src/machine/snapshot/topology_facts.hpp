@@ -21,7 +21,21 @@ struct NicFacts {
   std::vector<std::string> interfaces;
   std::optional<bool> has_verbs_node;
   std::optional<bool> has_ip_address;
-  WHICHGPU_FIELDS(name, pci, ports, interfaces, has_verbs_node, has_ip_address)
+  std::optional<PciAddress> physical_function;  ///< Its parent, if it is an SR-IOV function.
+  /// Whether its VPD marks it as NVSwitches' management port. Only root can read that.
+  std::optional<bool> manages_switches;
+  WHICHGPU_FIELDS(name, pci, ports, interfaces, has_verbs_node, has_ip_address, physical_function,
+                  manages_switches)
+
+  [[nodiscard]] bool is_infiniband() const {
+    return !ports.empty() && ports.front().link_layer == "InfiniBand";
+  }
+  /// Function 0 of its card. It must have `pci`.
+  [[nodiscard]] PciAddress slot() const {
+    PciAddress first = pci->address;
+    first.function = 0;
+    return first;
+  }
 };
 
 /// An NVMe controller on PCI.
@@ -42,11 +56,18 @@ struct NumaNodeFacts {
   WHICHGPU_FIELDS(id, cpus, memory_bytes, free_memory_bytes, distances, gpu)
 };
 
+struct CpuSocketFacts {
+  int id = 0;
+  std::string cores;  ///< The CPUs of each as a kernel list, with blanks between: `0,48 1,49`.
+  WHICHGPU_FIELDS(id, cores)
+};
+
 struct TopologyFacts {
   std::vector<NicFacts> nics;
   std::vector<DriveFacts> drives;
   std::vector<NumaNodeFacts> numa_nodes;  ///< In ascending order.
-  WHICHGPU_FIELDS(nics, drives, numa_nodes)
+  std::vector<CpuSocketFacts> sockets;    ///< By their lowest CPU, as are their cores.
+  WHICHGPU_FIELDS(nics, drives, numa_nodes, sockets)
 };
 
 }  // namespace whichgpu

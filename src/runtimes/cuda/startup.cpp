@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "machine/snapshot/nvidia_codes.hpp"
+#include "runtimes/cuda/architectures.hpp"
 #include "runtimes/runtime.hpp"
 
 namespace whichgpu {
@@ -47,6 +48,13 @@ std::optional<std::string> passing_nvml_failure(const Snapshot& snapshot) {
   return std::nullopt;
 }
 
+/// A Jetson or a GB10. NVML gives them no memory, or figures that leave out the system's caches.
+bool may_share_host_memory(const Device& gpu) {
+  const auto& capability = gpu.compute_capability;
+  return !gpu.memory_bytes || capability == ComputeCapability{12, 1} ||
+         (capability && architecture_of(*capability).tegra);
+}
+
 }  // namespace
 
 Startup cuda_startup() {
@@ -61,6 +69,7 @@ Startup cuda_startup() {
       .passing_failure = passing_nvml_failure,
       .launch_check = cuda_launch_check,
       .attach_gpus_fix = attach_gpus_fix,
+      .may_share_host_memory = may_share_host_memory,
   };
 }
 

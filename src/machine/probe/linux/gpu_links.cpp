@@ -36,8 +36,13 @@ void read_links_above(const SystemFiles& files, PciFunction& gpu) {
   // Each switch adds an upstream and a downstream port after the root port.
   for (std::size_t upstream = 1; upstream < outside; upstream += 2) {
     const auto link = read_pci_place(files, gpu.bridges[upstream]).link;
-    if (link && link->width) {
-      gpu.uplink_width = std::min(*link->width, gpu.uplink_width.value_or(*link->width));
+    if (!link || !link->width || (gpu.uplink_width && gpu.uplink_width <= link->width)) continue;
+    gpu.uplink_width = link->width;
+    gpu.uplink_max_width = link->max_width;
+    if (link->width < link->max_width) {
+      const auto port = read_pci_place(files, gpu.bridges[upstream - 1]).link;
+      if (port && port->max_width)
+        gpu.uplink_max_width = std::min(port->max_width, link->max_width);
     }
   }
 }

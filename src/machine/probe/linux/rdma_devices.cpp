@@ -92,6 +92,31 @@ void find_verbs_nodes(const SystemFiles& files, bool whole_sysfs, std::vector<Ni
   }
 }
 
+double fastest_port(const NicFacts& nic) {
+  double rate = 0;
+  for (const NicPortFacts& port : nic.ports) rate = std::max(rate, port.rate_gbps.value_or(0));
+  return rate;
+}
+
+/// Each four bytes of VPD are a request to the card's firmware. So only a card that could be the
+/// management one is asked, which has several functions and is slower than the host's best.
+void find_switch_management(const SystemFiles& files, std::vector<NicFacts>& nics) {
+  constexpr std::size_t most_vpd_bytes = 1024;
+  std::map<PciAddress, int> functions;
+  double fastest = 0;
+  for (const NicFacts& nic : nics) {
+    if (nic.pci && !nic.physical_function) ++functions[nic.slot()];
+    fastest = std::max(fastest, fastest_port(nic));
+  }
+  for (NicFacts& nic : nics) {
+    if (!nic.pci || nic.physical_function || !nic.is_infiniband()) continue;
+    if (functions[nic.slot()] == 1 && fastest_port(nic) >= fastest) continue;
+    const auto vpd =
+        files.bytes("/sys/class/infiniband/" + nic.name + "/device/vpd", most_vpd_bytes);
+    if (vpd && !vpd->empty()) nic.manages_switches = contains(*vpd, "SMDL=SW_MNG");
+  }
+}
+
 }  // namespace
 
 std::vector<NicFacts> read_rdma_devices(const ProbeRequest& request) {
@@ -104,8 +129,10 @@ std::vector<NicFacts> read_rdma_devices(const ProbeRequest& request) {
     nic.pci = read_place_behind(files, entry);
     nic.ports = read_ports(own);
     nic.interfaces = own.list("/device/net");
+    nic.physical_function = PciAddress::parse(own.link_name("/device/physfn").value_or(""));
   }
   if (nics.empty()) return nics;
+  find_switch_management(files, nics);
   find_verbs_nodes(files, request.root.empty(), nics);
   const auto addressed = request.captured ? std::nullopt : addressed_interfaces();
   for (NicFacts& nic : nics) {

@@ -1,7 +1,8 @@
-// NICs, NVMe drives and NUMA nodes, from sysfs.
+// NICs, NVMe drives, NUMA nodes and sockets, from sysfs.
 #include <algorithm>
 
 #include "base/text/cpu_list.hpp"
+#include "machine/probe/linux/cpu_sockets.hpp"
 #include "machine/probe/linux/gpu_links.hpp"
 #include "machine/probe/linux/pci_bus.hpp"
 #include "machine/probe/linux/rdma_devices.hpp"
@@ -67,6 +68,7 @@ void read_topology_files(const ProbeRequest& request, Snapshot& snapshot) {
   facts.nics = read_rdma_devices(request);
   facts.drives = read_drives(files);
   facts.numa_nodes = read_numa_nodes(files);
+  facts.sockets = read_cpu_sockets(files);
   mark_device_memory(files, facts.numa_nodes);
   if (!snapshot.files.pci) return;
   for (PciFunction& function : *snapshot.files.pci) read_links_above(files, function);
