@@ -23,6 +23,14 @@ enum class Depth {
   launch,      ///< Also a tiny kernel on each GPU, except where a job could lose by it.
 };
 
+/// How much of a node's health is read.
+enum class Signals {
+  none,
+  gpus,      ///< The GPUs' counters, states and links, by which `select` passes over a sick one.
+  all,       ///< Also the NICs' counters and the host's settings, if the topology is read.
+  thorough,  ///< Also what is slow: the flash of each NVIDIA GPU, at 70 ms.
+};
+
 enum class DeviceKind {
   gpu,
   mig,  ///< An instance of an NVIDIA GPU in MIG mode.

@@ -15,6 +15,7 @@ namespace whichgpu {
 constexpr auto enum_names(Depth /*tag*/) {
   return std::array{"files", "management", "runtime", "launch"};
 }
+constexpr auto enum_names(Signals /*tag*/) { return std::array{"none", "gpus", "all", "thorough"}; }
 constexpr auto enum_names(CheckStatus /*tag*/) { return std::array{"ok", "failed", "not-read"}; }
 constexpr auto enum_names(DeviceKind /*tag*/) {
   return std::array{"gpu", "mig", "npu", "partition"};

@@ -35,6 +35,12 @@ constexpr bool called_alike(EntryPoint<int(Ours...)> /*ours*/, Status (* /*their
   return sizeof(Status) == sizeof(int) && (passed_alike<Ours, Theirs>() && ...);
 }
 
+// We pass version 2, which more drivers know, and the header names the newest.
+template <>
+constexpr bool passed_alike<nvml_abi::VersionedFabricInfo, nvmlGpuFabricInfoV_t>() {
+  return sizeof(nvml_abi::VersionedFabricInfo) == sizeof(nvmlGpuFabricInfo_v2_t);
+}
+
 #define CHECK_CUDA(name, ...) static_assert(called_alike(cuda_abi::name, ::name));
 #define CHECK_NVML(name, ...) static_assert(called_alike(nvml_abi::name, ::name));
 WHICHGPU_CUDA_FUNCTIONS(CHECK_CUDA)
@@ -51,6 +57,16 @@ SAME_OFFSET(Process, pid, nvmlProcessInfo_t, pid);
 SAME_OFFSET(Process, memory, nvmlProcessInfo_t, usedGpuMemory);
 SAME_OFFSET(ConfidentialState, enabled, nvmlConfComputeSystemState_t, ccFeature);
 SAME_OFFSET(FabricInfo, state, nvmlGpuFabricInfo_t, state);
+SAME_OFFSET(FabricInfo, status, nvmlGpuFabricInfo_t, status);
+SAME_OFFSET(VersionedFabricInfo, cluster_uuid, nvmlGpuFabricInfo_v2_t, clusterUuid);
+SAME_OFFSET(VersionedFabricInfo, status, nvmlGpuFabricInfo_v2_t, status);
+SAME_OFFSET(VersionedFabricInfo, state, nvmlGpuFabricInfo_v2_t, state);
+SAME_OFFSET(VersionedFabricInfo, health_mask, nvmlGpuFabricInfo_v2_t, healthMask);
+SAME_OFFSET(SramStatus, threshold_exceeded, nvmlEccSramErrorStatus_v1_t, bThresholdExceeded);
+SAME_OFFSET(FieldValue, scope, nvmlFieldValue_t, scopeId);
+SAME_OFFSET(FieldValue, type, nvmlFieldValue_t, valueType);
+SAME_OFFSET(FieldValue, status, nvmlFieldValue_t, nvmlReturn);
+SAME_OFFSET(FieldValue, value, nvmlFieldValue_t, value);
 SAME_OFFSET(Licences, count, nvmlGridLicensableFeatures_t, licensableFeaturesCount);
 SAME_OFFSET(Licences, features, nvmlGridLicensableFeatures_t, gridLicensableFeatures);
 SAME_OFFSET(Licence, licensed, nvmlGridLicensableFeature_t, featureState);
@@ -89,13 +105,60 @@ SAME(compute_mode_prohibited, CU_COMPUTEMODE_PROHIBITED);
 SAME(compute_mode_exclusive, CU_COMPUTEMODE_EXCLUSIVE_PROCESS);
 SAME(compute_mode_prohibited, NVML_COMPUTEMODE_PROHIBITED);
 SAME(compute_mode_exclusive, NVML_COMPUTEMODE_EXCLUSIVE_PROCESS);
-SAME(nvml_abi::fabric_not_started, NVML_GPU_FABRIC_STATE_NOT_STARTED);
-SAME(nvml_abi::fabric_in_progress, NVML_GPU_FABRIC_STATE_IN_PROGRESS);
+SAME(fabric_state::not_started, NVML_GPU_FABRIC_STATE_NOT_STARTED);
+SAME(fabric_state::in_progress, NVML_GPU_FABRIC_STATE_IN_PROGRESS);
 SAME(nvml_abi::virtualization_vgpu_guest, NVML_GPU_VIRTUALIZATION_MODE_VGPU);
 SAME(nvml_abi::clock_memory, NVML_CLOCK_MEM);
 SAME(nvml_abi::affinity_scope_node, NVML_AFFINITY_SCOPE_NODE);
 SAME(nvml_abi::nvlink_peer_gpu, NVML_NVLINK_DEVICE_TYPE_GPU);
 SAME(nvml_abi::nvlink_peer_switch, NVML_NVLINK_DEVICE_TYPE_SWITCH);
+SAME(nvml_abi::field::ecc_corrected, NVML_FI_DEV_ECC_SBE_VOL_TOTAL);
+SAME(nvml_abi::field::ecc_uncorrected, NVML_FI_DEV_ECC_DBE_VOL_TOTAL);
+SAME(nvml_abi::field::lifetime_corrected, NVML_FI_DEV_ECC_SBE_AGG_TOTAL);
+SAME(nvml_abi::field::lifetime_uncorrected, NVML_FI_DEV_ECC_DBE_AGG_TOTAL);
+SAME(nvml_abi::field::pages_single_bit, NVML_FI_DEV_RETIRED_SBE);
+SAME(nvml_abi::field::pages_double_bit, NVML_FI_DEV_RETIRED_DBE);
+SAME(nvml_abi::field::retirement_pending, NVML_FI_DEV_RETIRED_PENDING);
+SAME(nvml_abi::field::total_flit_crc, NVML_FI_DEV_NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL);
+SAME(nvml_abi::field::total_data_crc, NVML_FI_DEV_NVLINK_CRC_DATA_ERROR_COUNT_TOTAL);
+SAME(nvml_abi::field::total_replays, NVML_FI_DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL);
+SAME(nvml_abi::field::total_recoveries, NVML_FI_DEV_NVLINK_RECOVERY_ERROR_COUNT_TOTAL);
+SAME(nvml_abi::field::nvlink_count, NVML_FI_DEV_NVLINK_LINK_COUNT);
+SAME(nvml_abi::field::pcie_replays, NVML_FI_DEV_PCIE_REPLAY_COUNTER);
+SAME(nvml_abi::field::pcie_rollovers, NVML_FI_DEV_PCIE_REPLAY_ROLLOVER_COUNTER);
+SAME(nvml_abi::field::link_replays, NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY);
+SAME(nvml_abi::field::link_recoveries, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY);
+SAME(nvml_abi::field::link_crc, NVML_FI_DEV_NVLINK_ERROR_DL_CRC);
+SAME(nvml_abi::field::nvlink_state, NVML_FI_DEV_NVLINK_GET_STATE);
+SAME(nvml_abi::field::link_recovered, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_SUCCESSFUL_EVENTS);
+SAME(nvml_abi::field::link_failed_recoveries, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS);
+SAME(nvml_abi::field::link_bit_error_rate, NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER);
+SAME(nvml_abi::field::reset_status, NVML_FI_DEV_RESET_STATUS);
+SAME(nvml_abi::field::drain_status, NVML_FI_DEV_DRAIN_AND_RESET_STATUS);
+SAME(nvml_abi::field::recovery_action, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
+SAME(nvml_abi::fabric_info_version, nvmlGpuFabricInfo_v2);
+SAME(nvml_abi::sram_status_version, nvmlEccSramErrorStatus_v1);
+SAME(nvml_abi::value_unsigned, NVML_VALUE_TYPE_UNSIGNED_INT);
+SAME(nvml_abi::value_unsigned_long, NVML_VALUE_TYPE_UNSIGNED_LONG);
+SAME(nvml_abi::value_int, NVML_VALUE_TYPE_SIGNED_INT);
+SAME(nvml_abi::value_unsigned_short, NVML_VALUE_TYPE_UNSIGNED_SHORT);
+SAME(fabric_state::unsupported, NVML_GPU_FABRIC_STATE_NOT_SUPPORTED);
+SAME(fabric_state::completed, NVML_GPU_FABRIC_STATE_COMPLETED);
+SAME(nvlink_state::down, NVML_NVLINK_STATE_INACTIVE);
+SAME(nvlink_state::up, NVML_NVLINK_STATE_ACTIVE);
+SAME(nvlink_state::asleep, NVML_NVLINK_STATE_SLEEP);
+SAME(recovery_action::none, NVML_GPU_RECOVERY_ACTION_NONE);
+SAME(recovery_action::reset, NVML_GPU_RECOVERY_ACTION_GPU_RESET);
+SAME(recovery_action::reboot, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT);
+SAME(recovery_action::drain_peers, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P);
+SAME(recovery_action::drain_and_reset, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET);
+SAME(clock_event::hardware, nvmlClocksThrottleReasonHwSlowdown);
+SAME(clock_event::software_thermal, nvmlClocksEventReasonSwThermalSlowdown);
+SAME(clock_event::hardware_thermal, nvmlClocksThrottleReasonHwThermalSlowdown);
+SAME(clock_event::power_brake, nvmlClocksThrottleReasonHwPowerBrakeSlowdown);
+SAME(nvml_status::invalid_argument, NVML_ERROR_INVALID_ARGUMENT);
+SAME(nvml_status::corrupt_inforom, NVML_ERROR_CORRUPTED_INFOROM);
+SAME(nvml_status::blocked_by_system, NVML_ERROR_OPERATING_SYSTEM);
 SAME(nvml_status::not_supported, NVML_ERROR_NOT_SUPPORTED);
 SAME(nvml_status::no_permission, NVML_ERROR_NO_PERMISSION);
 SAME(nvml_status::not_found, NVML_ERROR_NOT_FOUND);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
 
 #include "machine/probe/nvml_abi.hpp"
 #include "scenario.hpp"
@@ -11,7 +12,10 @@ namespace nvml = whichgpu::nvml_abi;
 
 namespace {
 
+constexpr int invalid_argument = 2;
 constexpr int not_supported = 3;
+constexpr int corrupt_inforom = 14;
+constexpr int wrong_version = 25;
 
 template <typename Value>
 int give(Handle gpu, const char* key, Value* value) {
@@ -89,6 +93,9 @@ FAKE_NUMBER(nvmlDeviceGetVirtualizationMode, "virtualization")
 FAKE_NUMBER(nvmlDeviceGetEnforcedPowerLimit, "power_limit_mw")
 FAKE_NUMBER(nvmlDeviceGetNumGpuCores, "cores")
 FAKE_NUMBER(nvmlDeviceGetMemoryBusWidth, "bus_bits")
+FAKE_NUMBER(nvmlDeviceGetUnrepairableMemoryFlag_v1, "unrepairable")
+FAKE_NUMBER(nvmlDeviceGetCurrPcieLinkWidth, "pcie_width")
+FAKE_NUMBER(nvmlDeviceGetMaxPcieLinkWidth, "pcie_max_width")
 
 FAKE_EXPORT int nvmlDeviceGetPciInfo_v3(Handle gpu, nvml::PciInfo* pci) {
   FAKE_ENTER(*gpu);
@@ -130,6 +137,8 @@ FAKE_EXPORT int nvmlDeviceGetMigDeviceHandleByIndex(Handle gpu, unsigned slot, H
 }
 
 FAKE_EXPORT int nvmlDeviceGetGpuFabricInfo(Handle gpu, nvml::FabricInfo* fabric) {
+  FAKE_ENTER(*gpu);
+  give(gpu, "fabric_status", &fabric->status);
   return give(gpu, "fabric_state", &fabric->state);
 }
 
@@ -175,8 +184,11 @@ FAKE_EXPORT int nvmlDeviceGetCpuAffinity(Handle gpu, unsigned /*words*/, unsigne
 }
 
 FAKE_EXPORT int nvmlDeviceGetNvLinkState(Handle gpu, unsigned link, unsigned* active) {
-  *active = 1;
-  return link < gpu->at("nvlinks").size() ? 0 : not_supported;
+  FAKE_ENTER(*gpu);
+  const fake::Json& links = gpu->at("nvlinks");
+  if (link >= links.size()) return links.empty() ? not_supported : invalid_argument;
+  *active = links[link] != "down" && links[link] != "asleep" ? 1 : 0;
+  return 0;
 }
 
 FAKE_EXPORT int nvmlDeviceGetNvLinkRemotePciInfo_v2(Handle gpu, unsigned link, nvml::PciInfo* pci) {
@@ -189,4 +201,74 @@ FAKE_EXPORT int nvmlDeviceGetNvLinkRemoteDeviceType(Handle gpu, unsigned link, u
   FAKE_ENTER(*gpu);
   *type = gpu->at("nvlinks")[link] == "switch" ? nvml::nvlink_peer_switch : nvml::nvlink_peer_gpu;
   return 0;
+}
+
+// As the real one does, it writes only the four bytes of a value that fits them.
+FAKE_EXPORT int nvmlDeviceGetFieldValues(Handle gpu, int count, nvml::FieldValue* values) {
+  FAKE_ENTER(*gpu);
+  for (nvml::FieldValue& field : std::span(values, count)) {
+    fake::Json value = gpu->at("fields").value(std::to_string(field.id), fake::Json());
+    if (value.is_array()) value = field.scope < value.size() ? value[field.scope] : fake::Json(0);
+    if (field.id == nvml::field::nvlink_state && field.scope < gpu->at("nvlinks").size()) {
+      const fake::Json& link = gpu->at("nvlinks")[field.scope];
+      value = link == "asleep" ? 2 : static_cast<int>(link != "down");
+    }
+    field.status = value.is_object() ? value["status"].get<int>() : 0;
+    if (value.is_null()) field.status = not_supported;
+    if (field.status != 0) continue;
+    field.value = value.get<unsigned long long>();
+    field.type = field.value >> 32U == 0 ? nvml::value_unsigned : 3;
+    if (field.type == nvml::value_unsigned) field.value |= 0xdeadULL << 32U;
+  }
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetRemappedRows(Handle gpu, unsigned* corrected, unsigned* uncorrected,
+                                          unsigned* pending, unsigned* failed) {
+  FAKE_ENTER(*gpu);
+  std::array<unsigned, 4> rows{};
+  const int status = give(gpu, "remapped_rows", &rows);
+  std::tie(*corrected, *uncorrected, *pending, *failed) = std::tuple_cat(rows);
+  return status;
+}
+
+FAKE_EXPORT int nvmlDeviceGetSramEccErrorStatus(Handle gpu, nvml::SramStatus* sram) {
+  FAKE_ENTER(*gpu);
+  if (sram->version != nvml::sram_status_version) return wrong_version;
+  return give(gpu, "sram_exceeded", &sram->threshold_exceeded);
+}
+
+FAKE_EXPORT int nvmlDeviceGetInforomConfigurationChecksum(Handle gpu, unsigned* /*checksum*/) {
+  FAKE_ENTER(*gpu);
+  if (gpu->at("inforom").is_null()) return not_supported;
+  return gpu->at("inforom") == "corrupt" ? corrupt_inforom : 0;
+}
+
+FAKE_EXPORT int nvmlDeviceValidateInforom(Handle gpu) {
+  FAKE_ENTER(*gpu);
+  if (gpu->at("inforom").is_null()) return not_supported;
+  return gpu->at("inforom") == "whole" ? 0 : corrupt_inforom;
+}
+
+FAKE_EXPORT int nvmlDeviceGetCurrentClocksThrottleReasons(Handle gpu, unsigned long long* reasons) {
+  FAKE_ENTER(*gpu);
+  const fake::Json& events = gpu->at("clock_events");
+  if (!events.is_array()) return give(gpu, "clock_events", reasons);
+  static std::size_t readings = 0;
+  *reasons = events[std::min(readings++, events.size() - 1)];
+  return 0;
+}
+
+FAKE_EXPORT int nvmlDeviceGetCurrentClocksEventReasons(Handle gpu, unsigned long long* reasons) {
+  FAKE_ENTER(*gpu);
+  return nvmlDeviceGetCurrentClocksThrottleReasons(gpu, reasons);
+}
+
+FAKE_EXPORT int nvmlDeviceGetGpuFabricInfoV(Handle gpu, nvml::VersionedFabricInfo* fabric) {
+  FAKE_ENTER(*gpu);
+  if (fabric->version != nvml::fabric_info_version) return wrong_version;
+  give(gpu, "fabric_status", &fabric->status);
+  give(gpu, "fabric_mask", &fabric->health_mask);
+  give(gpu, "fabric_cluster", &fabric->cluster_uuid.back());
+  return give(gpu, "fabric_state", &fabric->state);
 }

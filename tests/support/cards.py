@@ -44,7 +44,19 @@ class Gpu:
     virtualization: int = 0
     licensed: bool = True
     fabric_state: int | None = None
-    nvlinks: list = field(default_factory=list)  # For each link, an address or "switch".
+    fabric_status: int = 0
+    fabric_mask: int = 0
+    fabric_cluster: int = 0  # The last byte of its UUID.
+    nvlinks: list = field(default_factory=list)  # Each an address, "switch", "down" or "asleep".
+    # NVML's fields by id: a value, one for each link, or {"status": N}.
+    fields: dict = field(default_factory=dict)
+    remapped_rows: tuple | None = None  # Corrected, uncorrected, pending, failed.
+    sram_exceeded: int | None = None
+    unrepairable: int | None = None
+    inforom: str | None = None  # "whole", "corrupt", or "flash" if only validation shows it.
+    clock_events: int | list | None = None  # A list has one for each reading.
+    pcie_width: int | None = None
+    pcie_max_width: int | None = None
     nvml_numa_nodes: list | None = None
     nvml_cpus: list | None = None
     luid: int | None = None

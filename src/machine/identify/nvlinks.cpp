@@ -49,6 +49,11 @@ std::optional<int> nvlinks_between(const Device& a, const Device& b, const Snaps
          std::min(*nvswitch_link_count(a, snapshot), *nvswitch_link_count(b, snapshot));
 }
 
+std::ptrdiff_t nvswitch_count(const Snapshot& snapshot) {
+  const auto& bus = snapshot.files.pci;
+  return bus ? std::ranges::count(*bus, pci_class_other_bridge, &PciFunction::pci_class) : 0;
+}
+
 std::optional<std::string> unread_nvlinks(const Machine& machine) {
   const Snapshot& snapshot = snapshot_of(machine);
   int gpus = 0;

@@ -13,4 +13,7 @@ std::optional<int> nvlinks_between(const Device& a, const Device& b, const Snaps
 /// then said or chosen rests on PCIe alone.
 std::optional<std::string> unread_nvlinks(const Machine& machine);
 
+/// Those on the PCI bus, which a B200's are not.
+std::ptrdiff_t nvswitch_count(const Snapshot& snapshot);
+
 }  // namespace whichgpu

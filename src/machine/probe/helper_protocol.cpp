@@ -9,19 +9,23 @@
 namespace whichgpu {
 
 std::vector<std::string> helper_arguments(const Source& source, const ProbeRequest& request) {
-  return {std::string(source.name), std::string(to_string(request.depth)),
-          request.details ? "details" : "-", request.topology ? "topology" : "-",
+  return {std::string(source.name),
+          std::string(to_string(request.depth)),
+          request.details ? "details" : "-",
+          request.topology ? "topology" : "-",
+          std::string(enum_name(request.signals)),
           path_text(request.root)};
 }
 
 bool serve_parent(const std::vector<std::string>& arguments) {
-  if (arguments.size() != 5) return false;
+  if (arguments.size() != 6) return false;
   const auto source = std::ranges::find(sources(), arguments[0], &Source::name);
   if (source == sources().end() || source->ask == nullptr) return false;
   const ProbeRequest request{.depth = parse_enum<Depth>(arguments[1], "depth"),
-                             .root = text_path(arguments[4]),
+                             .root = text_path(arguments[5]),
                              .details = arguments[2] == "details",
-                             .topology = arguments[3] == "topology"};
+                             .topology = arguments[3] == "topology",
+                             .signals = parse_enum<Signals>(arguments[4], "signals")};
 
   const os::ParentChannel parent;
   Snapshot snapshot;

@@ -116,9 +116,9 @@ void ask_nvml_identity(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDev
   if (device.mig_mode) device.instances = ask_mig_instances(nvml, handle);
 
   nvml_abi::FabricInfo fabric{};
-  device.fabric_pending = nvml(nvml_abi::nvmlDeviceGetGpuFabricInfo, handle, &fabric) == 0 &&
-                          (fabric.state == nvml_abi::fabric_not_started ||
-                           fabric.state == nvml_abi::fabric_in_progress);
+  device.fabric_pending =
+      nvml(nvml_abi::nvmlDeviceGetGpuFabricInfo, handle, &fabric) == 0 &&
+      (fabric.state == fabric_state::not_started || fabric.state == fabric_state::in_progress);
 }
 
 NvmlDevice ask_nvml_device(const DriverCalls& nvml, unsigned index, const ProbeRequest& request) {
@@ -132,6 +132,9 @@ NvmlDevice ask_nvml_device(const DriverCalls& nvml, unsigned index, const ProbeR
   ask_nvml_identity(nvml, handle, device);
   if (request.details) ask_nvml_details(nvml, handle, device);
   if (request.topology) ask_nvml_topology(nvml, handle, device);
+  if (request.signals != Signals::none && !device.lost) {
+    ask_nvml_health(nvml, handle, request.signals == Signals::thorough, device);
+  }
   return device;
 }
 

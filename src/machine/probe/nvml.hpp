@@ -5,6 +5,8 @@
 
 namespace whichgpu {
 
+inline constexpr unsigned most_nvlinks = 36;
+
 std::optional<PciAddress> nvml_address(const nvml_abi::PciInfo& pci);
 
 /// Who computes on a GPU or a MIG instance, and the largest holders of its memory.
@@ -14,6 +16,9 @@ void ask_nvml_processes(const DriverCalls& nvml, nvml_abi::Handle handle,
 std::optional<bool> ask_confidential_readiness(const DriverCalls& nvml);
 /// Compute mode, processes, licence, power limit and bandwidth.
 void ask_nvml_details(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDevice& device);
+/// Error counters, and the states of its memory, clocks and links.
+void ask_nvml_health(const DriverCalls& nvml, nvml_abi::Handle handle, bool thorough,
+                     NvmlDevice& device);
 /// Affinities and NVLinks.
 void ask_nvml_topology(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDevice& device);
 

@@ -38,6 +38,17 @@
   F(nvmlDeviceGetMaxClockInfo, nvml_abi::Handle, unsigned, unsigned*)                       \
   F(nvmlDeviceGetMemoryAffinity, nvml_abi::Handle, unsigned, unsigned long*, unsigned)      \
   F(nvmlDeviceGetCpuAffinity, nvml_abi::Handle, unsigned, unsigned long*)                   \
+  F(nvmlDeviceGetFieldValues, nvml_abi::Handle, int, nvml_abi::FieldValue*)                 \
+  F(nvmlDeviceGetRemappedRows, nvml_abi::Handle, unsigned*, unsigned*, unsigned*, unsigned*) \
+  F(nvmlDeviceGetSramEccErrorStatus, nvml_abi::Handle, nvml_abi::SramStatus*)               \
+  F(nvmlDeviceGetUnrepairableMemoryFlag_v1, nvml_abi::Handle, unsigned*)                    \
+  F(nvmlDeviceGetInforomConfigurationChecksum, nvml_abi::Handle, unsigned*)                 \
+  F(nvmlDeviceValidateInforom, nvml_abi::Handle)                                            \
+  F(nvmlDeviceGetCurrentClocksEventReasons, nvml_abi::Handle, unsigned long long*)          \
+  F(nvmlDeviceGetCurrentClocksThrottleReasons, nvml_abi::Handle, unsigned long long*)       \
+  F(nvmlDeviceGetGpuFabricInfoV, nvml_abi::Handle, nvml_abi::VersionedFabricInfo*)          \
+  F(nvmlDeviceGetCurrPcieLinkWidth, nvml_abi::Handle, unsigned*)                            \
+  F(nvmlDeviceGetMaxPcieLinkWidth, nvml_abi::Handle, unsigned*)                             \
   F(nvmlDeviceGetNvLinkState, nvml_abi::Handle, unsigned, unsigned*)                        \
   F(nvmlDeviceGetNvLinkRemotePciInfo_v2, nvml_abi::Handle, unsigned, nvml_abi::PciInfo*)    \
   F(nvmlDeviceGetNvLinkRemoteDeviceType, nvml_abi::Handle, unsigned, unsigned*)
@@ -83,6 +94,31 @@ struct FabricInfo {
   unsigned char state;
 };
 
+struct VersionedFabricInfo {
+  unsigned version;
+  std::array<unsigned char, 16> cluster_uuid;
+  int status;
+  unsigned clique;
+  unsigned char state;
+  unsigned health_mask;
+};
+
+struct SramStatus {
+  unsigned version;
+  std::array<unsigned long long, 11> counts;
+  unsigned threshold_exceeded;
+};
+
+struct FieldValue {
+  unsigned id;
+  unsigned scope;  ///< For a field of one NVLink, its number.
+  long long timestamp;
+  long long latency;
+  int type;
+  int status;
+  unsigned long long value;  ///< A union.
+};
+
 struct Licence {
   unsigned feature;
   unsigned licensed;
@@ -98,8 +134,39 @@ struct Licences {
   std::array<Licence, 3> features;
 };
 
-inline constexpr unsigned fabric_not_started = 1;
-inline constexpr unsigned fabric_in_progress = 2;
+namespace field {
+inline constexpr unsigned ecc_corrected = 3;
+inline constexpr unsigned ecc_uncorrected = 4;
+inline constexpr unsigned lifetime_corrected = 5;
+inline constexpr unsigned lifetime_uncorrected = 6;
+inline constexpr unsigned pages_single_bit = 29;
+inline constexpr unsigned pages_double_bit = 30;
+inline constexpr unsigned retirement_pending = 31;
+inline constexpr unsigned total_flit_crc = 38;
+inline constexpr unsigned total_data_crc = 45;
+inline constexpr unsigned total_replays = 52;
+inline constexpr unsigned total_recoveries = 59;
+inline constexpr unsigned nvlink_count = 91;
+inline constexpr unsigned pcie_replays = 94;
+inline constexpr unsigned pcie_rollovers = 95;
+inline constexpr unsigned link_replays = 161;
+inline constexpr unsigned link_recoveries = 162;
+inline constexpr unsigned link_crc = 163;
+inline constexpr unsigned nvlink_state = 165;
+inline constexpr unsigned link_recovered = 213;
+inline constexpr unsigned link_failed_recoveries = 214;
+inline constexpr unsigned link_bit_error_rate = 220;
+inline constexpr unsigned reset_status = 226;
+inline constexpr unsigned drain_status = 227;
+inline constexpr unsigned recovery_action = 230;
+}  // namespace field
+
+inline constexpr unsigned fabric_info_version = sizeof(VersionedFabricInfo) | 2U << 24U;
+inline constexpr unsigned sram_status_version = sizeof(SramStatus) | 1U << 24U;
+inline constexpr int value_unsigned = 1;
+inline constexpr int value_unsigned_long = 2;
+inline constexpr int value_int = 5;
+inline constexpr int value_unsigned_short = 6;
 inline constexpr unsigned virtualization_vgpu_guest = 2;
 inline constexpr unsigned clock_memory = 2;
 inline constexpr unsigned affinity_scope_node = 0;

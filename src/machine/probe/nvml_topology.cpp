@@ -7,7 +7,6 @@
 namespace whichgpu {
 namespace {
 
-constexpr unsigned most_nvlinks = 36;
 constexpr unsigned affinity_words = 128;
 using AffinityMask = std::array<unsigned long, affinity_words>;
 

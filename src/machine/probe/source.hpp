@@ -18,6 +18,7 @@ struct ProbeRequest {
   bool captured = false;       ///< `root` is a copy, whose permissions mean nothing.
   bool details = false;        ///< Modes, licences and power limits, which take time to ask.
   bool topology = false;
+  Signals signals = Signals::none;
   bool dispensable_sources = true;
   bool helpers_run = false;  ///< So a file that enters a driver can be left to one.
   bool may_deepen = false;   ///< `depth` is `management` only as long as that is enough.

@@ -30,6 +30,7 @@ SOURCE(intel_runtime_source)
 SOURCE(render_node_source)
 SOURCE(procfs_source)
 SOURCE(device_node_source)
+SOURCE(amdgpu_health_source)
 SOURCE(d3dkmt_source)
 SOURCE(unversioned_libcuda_source)
 SOURCE(system_trials_source)
@@ -57,6 +58,7 @@ LATE_JOIN(join_vulkan)
 #ifndef _WIN32
 READ(read_topology_files)
 READ(read_caller)
+READ(read_health_files)
 
 // These explain a fault, and cost a healthy machine nothing.
 AFTER_FAULT(read_process)

@@ -22,7 +22,7 @@ struct HostFacts {
   std::optional<std::string> container;     ///< `docker`, `podman`, `kubernetes`, ...
   bool has_suspended = false;
   std::optional<std::string> release;   ///< VERSION_ID of os-release.
-  std::optional<bool> virtual_machine;  ///< Read only after a fault, as is the next.
+  std::optional<bool> virtual_machine;  ///< Read for health or after a fault, as is the next.
   bool confidential_guest = false;
   /// MemAvailable, which is what is free of a GPU that uses the host's memory.
   std::optional<std::uint64_t> available_memory_bytes;
@@ -41,6 +41,7 @@ struct ModuleBlock {
 /// A PCI class and subclass.
 using PciClass = std::uint16_t;
 inline constexpr PciClass pci_class_nvme = 0x0108;
+inline constexpr PciClass pci_class_vga = 0x0300;
 inline constexpr PciClass pci_class_other_bridge = 0x0680;  ///< NVSwitches have it.
 inline constexpr PciClass pci_class_accelerator = 0x1200;
 

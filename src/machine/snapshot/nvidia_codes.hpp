@@ -9,14 +9,17 @@ namespace whichgpu {
 
 namespace nvml_status {
 inline constexpr int success = 0;
+inline constexpr int invalid_argument = 2;
 inline constexpr int not_supported = 3;
 inline constexpr int no_permission = 4;
 inline constexpr int not_found = 6;
 inline constexpr int insufficient_size = 7;
 inline constexpr int timeout = 10;
 inline constexpr int function_not_found = 13;
+inline constexpr int corrupt_inforom = 14;
 inline constexpr int gpu_is_lost = 15;
 inline constexpr int reset_required = 16;
+inline constexpr int blocked_by_system = 17;
 inline constexpr int version_mismatch = 18;
 inline constexpr int out_of_memory = 20;
 inline constexpr int unknown = 999;
@@ -42,6 +45,36 @@ inline constexpr int compat_not_supported = 804;
 inline constexpr int mps_connection_failed = 805;
 inline constexpr int unknown = 999;
 }  // namespace cuda_status
+
+namespace fabric_state {
+inline constexpr int unsupported = 0;
+inline constexpr int not_started = 1;
+inline constexpr int in_progress = 2;
+inline constexpr int completed = 3;
+}  // namespace fabric_state
+
+namespace nvlink_state {
+inline constexpr int absent = -1;
+inline constexpr int down = 0;
+inline constexpr int up = 1;
+inline constexpr int asleep = 2;
+}  // namespace nvlink_state
+
+namespace recovery_action {
+inline constexpr unsigned none = 0;
+inline constexpr unsigned reset = 1;
+inline constexpr unsigned reboot = 2;
+inline constexpr unsigned drain_peers = 3;
+inline constexpr unsigned drain_and_reset = 4;
+}  // namespace recovery_action
+
+/// The reasons for a low clock that are neither idleness, the power cap nor a setting.
+namespace clock_event {
+inline constexpr unsigned hardware = 0x8;
+inline constexpr unsigned software_thermal = 0x20;
+inline constexpr unsigned hardware_thermal = 0x40;
+inline constexpr unsigned power_brake = 0x80;
+}  // namespace clock_event
 
 /// NVML and CUDA number these alike.
 inline constexpr int compute_mode_prohibited = 2;

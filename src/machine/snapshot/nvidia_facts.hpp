@@ -1,6 +1,7 @@
 // What NVIDIA's kernel module, NVML and CUDA say.
 #pragma once
 
+#include "machine/snapshot/health_facts.hpp"
 #include "machine/snapshot/kernel_facts.hpp"
 
 namespace whichgpu {
@@ -108,11 +109,12 @@ struct NvmlDevice {
   std::optional<std::string> numa_nodes;  ///< Its memory affinity, as a kernel list.
   std::optional<std::string> cpus;
   std::vector<NvLinks> nvlinks;
+  std::optional<NvmlHealth> health;
   std::map<std::string, std::string> unreadable;
   WHICHGPU_FIELDS(index, handle_error, uuid, address, product_id, name, minor, memory_bytes,
                   free_memory_bytes, compute_capability, mig_mode, instances, fabric_pending, lost,
                   compute_mode, compute_processes, holders, cores, vgpu_licensed, power_limit_watts,
-                  memory_bandwidth, numa_nodes, cpus, nvlinks, unreadable)
+                  memory_bandwidth, numa_nodes, cpus, nvlinks, health, unreadable)
 };
 
 struct NvmlFacts {

@@ -28,13 +28,15 @@ struct FileFacts {
   AmdFacts amd;
   std::vector<AccelDevice> accel;
   std::optional<TopologyFacts> topology;
+  std::optional<HealthFiles> health;
+  std::vector<AmdgpuHealth> amdgpu_health;
   // The rest is read only after a fault.
   std::vector<ModuleBlock> module_blocks;
   /// The GPU drivers' latest complaints, without private text. Empty if it could not be read.
   std::optional<std::vector<std::string>> kernel_log;
   ProcessFacts process;
-  WHICHGPU_FIELDS(pci, drm, platform, nodes, nvidia, amd, accel, topology, module_blocks,
-                  kernel_log, process)
+  WHICHGPU_FIELDS(pci, drm, platform, nodes, nvidia, amd, accel, topology, health, amdgpu_health,
+                  module_blocks, kernel_log, process)
 };
 
 struct ManagementFacts {

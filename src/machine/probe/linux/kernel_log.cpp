@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "machine/probe/linux/system_files.hpp"
+#include "machine/probe/linux/health_files.hpp"
 
 namespace whichgpu {
 namespace {
@@ -41,8 +41,11 @@ std::string without_process_name(std::string_view message) {
   return std::string(message);
 }
 
-/// Empty if it may not be read. Each read of the device gives one record, and EAGAIN at the end.
-std::optional<std::string> read_records(const std::string& path) {
+}  // namespace
+
+// Each read of the device gives one record, and EAGAIN at the end.
+std::optional<std::string> read_log_records(const SystemFiles& files) {
+  const std::string path = files.locate("/dev/kmsg");
   const os::Descriptor log(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!log) return std::nullopt;
   constexpr std::size_t most_log_bytes = 16 << 20;
@@ -54,10 +57,8 @@ std::optional<std::string> read_records(const std::string& path) {
   return records.empty() ? std::nullopt : std::optional(std::move(records));
 }
 
-}  // namespace
-
 void read_kernel_log(const ProbeRequest& request, Snapshot& snapshot) {
-  const auto records = read_records(SystemFiles(request).locate("/dev/kmsg"));
+  const auto records = read_log_records(SystemFiles(request));
   if (!records) return;
   constexpr std::size_t most_lines = 24;
   constexpr std::size_t longest_line = 400;
