@@ -32,6 +32,8 @@ struct DiscoverOptions {
   /// Whether to wait until the helpers have exited, which takes CUDA some 50 ms after it has
   /// answered. Only a program about to exit should skip that: it leaves child processes behind.
   bool wait_for_helpers = true;
+  /// For `health`, `diagnose` and `select`. None are read with neither `depth` nor `topology`.
+  Signals signals = Signals::all;
 };
 
 /// Finds every accelerator. Safe from several threads. It never starts CUDA in the caller, prints

@@ -36,6 +36,7 @@ typedef struct whichgpu_device whichgpu_device;
 typedef struct whichgpu_diagnosis whichgpu_diagnosis;
 typedef struct whichgpu_finding whichgpu_finding;
 typedef struct whichgpu_check whichgpu_check;
+typedef struct whichgpu_health_report whichgpu_health_report;
 typedef struct whichgpu_verdicts whichgpu_verdicts;
 typedef struct whichgpu_verdict whichgpu_verdict;
 typedef struct whichgpu_selection whichgpu_selection;
@@ -55,7 +56,8 @@ WHICHGPU_API void whichgpu_text_free(char* text);
  *   from=FILE                       A snapshot to use in place of this machine.
  *   root=DIR                        Read sys/, proc/ and dev/ under DIR; load no vendor library.
  *   helper_path=FILE                whichgpu-probe, for callers that link statically or bundle us.
- *   topology=true|false             Whether to read NVLinks, NICs and disks. Default: true. */
+ *   topology=true|false             Whether to read NVLinks, NICs and disks. Default: true.
+ *   signals=none|gpus|all|thorough  How much of the node's health to read. Default: all. */
 WHICHGPU_API whichgpu_status whichgpu_discover(const char* const* options,
                                                whichgpu_machine** machine);
 /* A healthy machine with the given GPUs, to ask about one that is not at hand.
@@ -124,9 +126,10 @@ WHICHGPU_API whichgpu_status whichgpu_diagnosis_json(const whichgpu_diagnosis* d
 WHICHGPU_API size_t whichgpu_diagnosis_check_count(const whichgpu_diagnosis* diagnosis);
 WHICHGPU_API const whichgpu_check* whichgpu_diagnosis_check(const whichgpu_diagnosis* diagnosis,
                                                             size_t position);
-/* "start" or "launch". */
+/* "start" or "launch"; in a health report, the signal's. */
 WHICHGPU_API const char* whichgpu_check_name(const whichgpu_check* check);
-/* A device's id; NULL if the check concerns the whole machine. */
+/* A device's id, or in a health report a NIC's name; NULL if the check concerns the whole machine.
+ */
 WHICHGPU_API const char* whichgpu_check_device(const whichgpu_check* check);
 /* "ok", "failed" or "not-read". */
 WHICHGPU_API const char* whichgpu_check_status(const whichgpu_check* check);
@@ -145,6 +148,28 @@ WHICHGPU_API size_t whichgpu_finding_command_count(const whichgpu_finding* findi
 WHICHGPU_API const char* whichgpu_finding_command(const whichgpu_finding* finding, size_t position);
 /* A device's id; NULL if the finding concerns the whole machine. */
 WHICHGPU_API const char* whichgpu_finding_device(const whichgpu_finding* finding);
+
+/* Whether this node is fit for jobs: `whichgpu health` */
+
+/* It needs a machine discovered with depth=management, which is safe beside running jobs.
+ *   like=FILE      A snapshot of a healthy node, whose GPUs, links and ports it should have.
+ *   expect_gpus=N  How many whole GPUs it should have.
+ *   expect_nics=N  How many RDMA devices should have an active port. */
+WHICHGPU_API whichgpu_status whichgpu_health(const whichgpu_machine* machine,
+                                             const char* const* options,
+                                             whichgpu_health_report** report);
+WHICHGPU_API void whichgpu_health_free(whichgpu_health_report* report);
+/* 0 if a finding is an error, which means drain; if no driver could be asked; and for NULL. */
+WHICHGPU_API int whichgpu_health_fit(const whichgpu_health_report* report);
+WHICHGPU_API size_t whichgpu_health_finding_count(const whichgpu_health_report* report);
+WHICHGPU_API const whichgpu_finding* whichgpu_health_finding(const whichgpu_health_report* report,
+                                                             size_t position);
+WHICHGPU_API size_t whichgpu_health_check_count(const whichgpu_health_report* report);
+WHICHGPU_API const whichgpu_check* whichgpu_health_check(const whichgpu_health_report* report,
+                                                         size_t position);
+/* It also has every counter that was read. */
+WHICHGPU_API whichgpu_status whichgpu_health_json(const whichgpu_health_report* report,
+                                                  char** json);
 
 /* Whether a target can use each device: `whichgpu check` */
 

@@ -6,7 +6,7 @@ set CUDA_VISIBLE_DEVICES. `whichgpu.ort` puts the same answers inside ONNX Runti
 
 from . import ort
 from ._errors import BadInputError, Error, InvalidArgumentError, NotFoundError
-from ._questions import check, device, devices, doctor, inspect, pick, snapshot, topology
+from ._questions import check, device, devices, doctor, health, inspect, pick, snapshot, topology
 from ._results import (
     Check,
     CheckResult,
@@ -16,6 +16,8 @@ from ._results import (
     DeviceIndex,
     Diagnosis,
     Finding,
+    Health,
+    HealthReading,
     Inspection,
     Match,
     PassedOver,
@@ -41,6 +43,8 @@ __all__ = [
     "Drive",
     "Error",
     "Finding",
+    "Health",
+    "HealthReading",
     "Inspection",
     "InvalidArgumentError",
     "Match",
@@ -60,6 +64,7 @@ __all__ = [
     "device",
     "devices",
     "doctor",
+    "health",
     "inspect",
     "ort",
     "pick",

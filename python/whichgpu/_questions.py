@@ -12,7 +12,7 @@ from typing import Union
 from . import _native
 from ._errors import InvalidArgumentError
 from ._records import read
-from ._results import Check, Device, Diagnosis, Inspection, Machine, Selection
+from ._results import Check, Device, Diagnosis, Health, Inspection, Machine, Selection
 from ._topology import Topology
 
 StrPath = Union[str, "os.PathLike[str]"]
@@ -27,9 +27,10 @@ def _discover(
     depth: str | None,
     timeout: float | None,
     topology: bool = True,
+    signals: str | None = None,
 ) -> AbstractContextManager[_native.Handle]:
     given = {"from": from_, "root": root, "depth": depth, "timeout": timeout, "topology": topology}
-    return _native.owned("machine", "discover", _native.options(given))
+    return _native.owned("machine", "discover", _native.options({**given, "signals": signals}))
 
 
 def _each(values: str | float | Iterable[str | float] | None) -> list[str | float] | None:
@@ -137,6 +138,33 @@ def doctor(
         return read(Diagnosis, _native.text("diagnosis_json", diagnosis))
 
 
+def health(
+    *,
+    like: StrPath | None = None,
+    expect_gpus: int | None = None,
+    expect_nics: int | None = None,
+    thorough: bool = False,
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str = "management",
+    timeout: float | None = None,
+) -> Health:
+    """Whether this node is fit for jobs. A finding that is an error means that it must be drained.
+
+    It is safe beside running jobs. `like` is a snapshot of a healthy node of this kind, and
+    `expect_nics` counts the RDMA devices with an active port. `thorough` also validates each NVIDIA
+    GPU's flash, at 70 ms each.
+    """
+    options = _native.options(
+        {"like": like, "expect_gpus": expect_gpus, "expect_nics": expect_nics}
+    )
+    with (
+        _discover(from_, root, depth, timeout, signals="thorough" if thorough else None) as machine,
+        _native.owned("health", "health", machine, options) as report,
+    ):
+        return read(Health, _native.text("health_json", report))
+
+
 def check(
     target: StrPath | None = None,
     *,
@@ -231,7 +259,7 @@ def topology(
     `nic_level` is what a NIC must reach to be among `nearest_nics`: "present", "active" or "ip".
     """
     options = _native.options({"nic_level": nic_level})
-    with _discover(from_, root, depth, timeout) as machine:
+    with _discover(from_, root, depth, timeout, signals="none") as machine:
         return read(Topology, _native.text("topology_json", machine, options))
 
 
@@ -255,7 +283,7 @@ def snapshot(
     `identify_host` keeps the names of the host, the user and the processes.
     """
     options = _native.options({"identify_host": bool(identify_host)})
-    with _discover(from_, root, depth, timeout) as machine:
+    with _discover(from_, root, depth, timeout, signals="thorough") as machine:
         if output is not None:
             _native.call("save_snapshot", machine, _native.c_string(output), options)
         return _native.text("snapshot_json", machine, options)

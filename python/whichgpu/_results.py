@@ -120,6 +120,34 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class HealthReading:
+    """A counter or a state of a GPU or a NIC, as it was read."""
+
+    name: str
+    device: Optional[str]
+    value: float
+
+
+@dataclass(frozen=True)
+class Health:
+    """Iterates over its findings, errors first, and is true if the node is fit for jobs."""
+
+    fit: bool
+    conclusive: bool
+    gpus: int
+    nics: int
+    findings: tuple[Finding, ...]
+    checks: tuple[CheckResult, ...]
+    readings: tuple[HealthReading, ...]
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __bool__(self) -> bool:
+        return self.fit
+
+
+@dataclass(frozen=True)
 class Target:
     """What a target's name was taken to mean."""
 

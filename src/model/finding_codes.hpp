@@ -61,6 +61,16 @@ inline constexpr auto finding_codes = std::to_array<FindingCodeRow>({
     {"process-limit", 1103, reason_driver},
     {"sandbox-blocks-driver", 1104, reason_driver},
     {"launch-failed", 1105, reason_driver},
+    {"gpu-missing", 1201, reason_device},
+    {"memory-errors", 1202, reason_device},
+    {"reset-required", 1203, reason_device},
+    {"slowdown", 1204, reason_device},
+    {"link-degraded", 1205, reason_device},
+    {"nvlink-down", 1206, reason_device},
+    {"nic-down", 1207, reason_device},
+    {"xid", 1208, reason_device},
+    {"unexpected-hardware", 1209, reason_device},
+    {"host-setting", 1210, reason_device},
     {"architecture-unsupported", 1001, reason_device},
     {"driver-too-old", 1002, reason_driver},
     {"no-device-code", 1003, reason_device},
@@ -93,6 +103,12 @@ inline bool is_about_visibility(const Finding& finding) {
 inline bool is_about_launch(const Finding& finding) {
   const FindingCodeRow* row = find_finding_code(finding.code);
   return row != nullptr && row->number / 100 == 11;
+}
+
+/// Whether it is about a node's counters, links or settings.
+inline bool is_about_health(const Finding& finding) {
+  const FindingCodeRow* row = find_finding_code(finding.code);
+  return row != nullptr && row->number / 100 == 12;
 }
 
 /// A code's name, checked against the table when the program is compiled.

@@ -32,6 +32,7 @@ std::optional<Fix> unblock_module_fix(const Examination& exam, const std::string
 std::optional<Finding> missing_address_space(const Examination& exam, const Device& device,
                                              int needed, Severity severity);
 
+Finding helper_not_started(const ProbeFailure& failure);
 /// For a helper that hung or crashed in a driver.
 Finding driver_failure(const Examination& exam, const ProbeFailure& failure, Severity severity);
 

@@ -19,6 +19,11 @@ bool Examination::is_lost(const Device& device) const {
   return file_.obstacles.contains(device.id);
 }
 
+const Finding* Examination::cause_of_loss(const Device& device) const {
+  const auto found = file_.obstacles.find(device.id);
+  return found != file_.obstacles.end() ? &found->second.finding : nullptr;
+}
+
 bool Examination::lists(const Device& device) const {
   return runtime.startup && has_source(device, runtime.startup->source);
 }

@@ -38,6 +38,8 @@ class Examination {
   /// Those of them that the runtime was not seen to list.
   [[nodiscard]] std::vector<const Device*> suspects() const;
   [[nodiscard]] bool is_lost(const Device& device) const;
+  /// Null if it is not lost.
+  [[nodiscard]] const Finding* cause_of_loss(const Device& device) const;
   /// Whether the runtime was started, and listed this device.
   [[nodiscard]] bool lists(const Device& device) const;
 

@@ -46,6 +46,13 @@ bool is_bystander(const Machine& machine, const Device& device) {
   });
 }
 
+bool seems_in_container(const Machine& machine) {
+  const auto implies_one = [&](const Runtime& runtime) {
+    return runtime.implies_container != nullptr && runtime.implies_container(machine);
+  };
+  return snapshot_of(machine).host.container || std::ranges::any_of(runtimes(), implies_one);
+}
+
 Machine identify(std::shared_ptr<const Snapshot> snapshot) {
   Machine machine = join_sources(std::move(snapshot), [](const Snapshot& facts, Roster& roster) {
     for (const Runtime& runtime : runtimes()) {

@@ -16,6 +16,7 @@
 
 namespace whichgpu {
 
+class Checkup;
 class Examination;
 
 using Variables = std::map<std::string, std::string>;
@@ -69,6 +70,21 @@ struct Scheduling {
   std::string (*generation)(const Device& device) = nullptr;  ///< `Hopper`; empty if unknown.
 };
 
+/// What a driver adds to the kernel's word on a GPU's PCIe link.
+struct LinkNotes {
+  std::optional<int> width;
+  std::optional<int> max_width;
+  std::string why_not_judged;  ///< Empty unless the link is narrow by design.
+};
+
+/// A vendor's part of `health`.
+struct HealthRules {
+  void (*find_gpus)(Checkup& checkup) = nullptr;     ///< Decides which of its GPUs are in service.
+  void (*examine_gpus)(Checkup& checkup) = nullptr;  ///< The signals of those.
+  void (*examine_host)(Checkup& checkup, bool has_rdma) = nullptr;
+  LinkNotes (*link_notes)(const Device& gpu, const Snapshot& snapshot) = nullptr;
+};
+
 /// One way of reaching a GPU. A null function is a question to which it has nothing to add.
 struct Runtime {
   std::string_view name;
@@ -90,6 +106,7 @@ struct Runtime {
   /// What shows that a device has stopped answering, in place of the bus's own sign.
   std::optional<std::string> (*sign_of_loss)(const Device&, const Snapshot&) = nullptr;
   Layers layers;
+  HealthRules health;
 
   Toolchain toolchain;
   Gate gate;
@@ -130,6 +147,9 @@ Toolchains toolchains();
 
 /// Whether the machine has a device that is far likelier to be the one that its user computes on.
 bool is_bystander(const Machine& machine, const Device& device);
+
+/// Whether it has a container's marks, or a runtime's variables show one.
+bool seems_in_container(const Machine& machine);
 
 /// Joins the sources' records into devices, which each runtime numbers.
 Machine identify(std::shared_ptr<const Snapshot> snapshot);

@@ -126,6 +126,18 @@ def test_findings_equal_the_commands(mixed):
     c("diagnosis_free", diagnosis)
 
 
+def test_health_equals_the_commands(mixed):
+    machine, handle = mixed
+    expected = machine.run("health", "--json", "--expect-gpus", 4).json
+    report = made("health", handle, ["expect_gpus=4"])
+    assert c("health_fit", report) == 0 and parsed("health_json", report) == expected
+    expect_findings("health", report, expected["findings"])
+    assert [c("check_name", check) for check in items("health", report, "check")] == [
+        check["name"] for check in expected["checks"]
+    ]
+    c("health_free", report)
+
+
 @pytest.mark.parametrize(("require", "answer"), [("any", "yes"), ("all", "no")])
 def test_verdicts_equal_the_commands(mixed, require, answer):
     machine, handle = mixed
@@ -170,7 +182,7 @@ def test_null_is_refused_or_unknown(name):
                 made(name, *[None] * (len(parameters) - 1))
     elif name == "verdict_reasons_bitmask":
         assert value == 1 << 31
-    elif name in ("verdict_usable", "diagnosis_conclusive") or result == "size_t":
+    elif name in ("verdict_usable", "diagnosis_conclusive", "health_fit") or result == "size_t":
         assert value == 0
     else:
         assert value == (-1 if result.startswith("int") else None)

@@ -40,6 +40,8 @@ def test_every_json_key_is_a_field_with_the_commands_value(package, machine, ent
     assert devices == [{"schema": 1, **device} for device in printed("list")["devices"]]
     assert len(devices) == 2
     assert as_json(package.doctor(depth="launch")) == printed("doctor")
+    assert as_json(package.health(expect_nics=2)) == printed("health", "--expect-nics", 2)
+    assert package.health(thorough=True) and not package.health(expect_gpus=3)
     assert as_json(package.pick("tensorrt-rtx")) == printed("pick", "--for", "tensorrt-rtx")
     checked = as_json(package.check("tensorrt-rtx"))
     assert checked == {"answer": "yes", **printed("check", "tensorrt-rtx")}

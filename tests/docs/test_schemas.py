@@ -10,7 +10,16 @@ from support.paths import EXAMPLES, FIXTURES, REPOSITORY
 from support.schemas import SCHEMAS, validator
 
 SNAPSHOTS = sorted([*EXAMPLES.glob("*.json"), *(FIXTURES / "format-1").glob("*.snapshot.json")])
-COMMANDS = ["list", "doctor", "check cuda13 ort-webgpu", "pick", "pick -n 99", "topo", "snapshot"]
+COMMANDS = [
+    "list",
+    "doctor",
+    "health",
+    "check cuda13 ort-webgpu",
+    "pick",
+    "pick -n 99",
+    "topo",
+    "snapshot",
+]
 
 
 @pytest.mark.parametrize("file", sorted(SCHEMAS.glob("*.json")), ids=lambda file: file.name)

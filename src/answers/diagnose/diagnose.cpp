@@ -11,7 +11,9 @@ namespace whichgpu {
 void examine_hardware(Examination& exam);
 void confirm_hardware(Examination& exam);
 void examine_windows_adapters(Examination& exam);
+void examine_gpu_health(Examination& exam);
 void examine_probes(Examination& exam);
+void examine_port_health(Examination& exam);
 
 std::vector<CheckResult> device_checks(const Machine& machine);
 
@@ -35,18 +37,16 @@ void walk_layers(std::deque<Examination>& exams) {
   examine(&Layers::caller);
   examine(&Layers::visibility);
   examine(&Layers::modes);
+  examine_gpu_health(exams.front());
   examine(&Layers::confinement);
   examine_probes(exams.front());
   examine(&Layers::start);
   examine(&Layers::launch);
+  examine_port_health(exams.front());
 }
 
 std::pair<Diagnosis, Obstacles> examine_machine(const Machine& machine) {
-  const auto implies_container = [&](const Runtime& runtime) {
-    return runtime.implies_container != nullptr && runtime.implies_container(machine);
-  };
-  CaseFile file{machine, snapshot_of(machine).host.container ||
-                             std::ranges::any_of(runtimes(), implies_container)};
+  CaseFile file{machine, seems_in_container(machine)};
   std::deque<Examination> exams;
   for (const Runtime& runtime : runtimes()) exams.emplace_back(file, runtime);
   walk_layers(exams);

@@ -7,27 +7,6 @@
 namespace whichgpu {
 namespace {
 
-Finding helper_not_started(const ProbeFailure& failure) {
-  const int number = failure.start_errno.value_or(ENOENT);
-  const char* fix =
-      "Reinstall whichgpu, keeping bin/ and lib/ together; a program that bundles it must set "
-      "helper_path.";
-  if (number == EPERM || number == ENOSYS) {
-    fix = "A sandbox forbids new processes: allow clone and execve in its seccomp filter.";
-  } else if (number == EACCES) {
-    fix =
-        "Make that file executable, on a file system that is not mounted noexec and that the "
-        "sandbox may run programs from.";
-  } else if (number == EMFILE || number == ENFILE || number == EAGAIN || number == ENOMEM) {
-    fix =
-        "This process or the system has run out of descriptors, processes or memory; `ulimit -a` "
-        "shows the limits.";
-  }
-  return make_finding("probe-crashed", Severity::warning,
-                      "whichgpu's helper program could not run, so a driver was not asked",
-                      {failure.detail}, fix);
-}
-
 Finding probe_finding(const Examination& exam, const ProbeFailure& failure, Severity severity) {
   return failure.kind == ProbeFailure::Kind::not_started ? helper_not_started(failure)
                                                          : driver_failure(exam, failure, severity);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text/format.hpp"
+#include "model/finding_codes.hpp"
 
 namespace whichgpu {
 namespace {
@@ -66,17 +67,22 @@ Difference presence(const SharedPart& part, bool missing) {
   return difference;
 }
 
+const char* finder_of(const std::string& code) {
+  return is_about_health(Finding{code}) ? "health" : "doctor";
+}
+
 void compare_findings(const Traits& expected, const SharedPart& found,
                       std::vector<Difference>& out) {
   for (const auto& [code, summary] : found.finding_summaries) {
     if (std::ranges::binary_search(expected.finding_codes, code)) continue;
-    out.push_back({found.label, "finding", std::nullopt, code,
-                   formatted("{}doctor finds [{}] {}", lead_in(found), code, summary)});
+    out.push_back(
+        {found.label, "finding", std::nullopt, code,
+         formatted("{}{} finds [{}] {}", lead_in(found), finder_of(code), code, summary)});
   }
   for (const std::string& code : expected.finding_codes) {
     if (found.finding_summaries.contains(code)) continue;
     out.push_back({found.label, "finding", code, std::nullopt,
-                   formatted("{}doctor does not find [{}]", lead_in(found), code)});
+                   formatted("{}{} does not find [{}]", lead_in(found), finder_of(code), code)});
   }
 }
 

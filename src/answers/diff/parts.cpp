@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "answers/health/faults.hpp"
 #include "answers/topology/surroundings.hpp"
 #include "base/text/cpu_list.hpp"
 #include "base/text/format.hpp"
@@ -137,8 +138,9 @@ void add_slices(Part& card, const std::map<std::string, int>& slices) {
 }
 
 /// Under `srun` every rank has a mask of its own, which says nothing about the machine. The compute
-/// mode is a property, since its one finding covers two modes. So is what follows a runtime's
-/// start, since not every snapshot records it; and what holds a GPU's memory comes and goes.
+/// mode is a property, since its one finding covers two modes. So are the links that are down, and
+/// what follows a runtime's start, since not every snapshot records it; and what holds a GPU's
+/// memory comes and goes.
 bool is_compared(const Finding& finding, const Snapshot& snapshot, bool started) {
   const bool stopped_in_launch =
       finding.code.starts_with("probe-") &&
@@ -147,7 +149,8 @@ bool is_compared(const Finding& finding, const Snapshot& snapshot, bool started)
       (started && is_about_launch(finding))) {
     return false;
   }
-  return !is_about_visibility(finding) && finding.code != "compute-mode";
+  return !is_about_visibility(finding) && finding.code != "compute-mode" &&
+         finding.code != "nvlink-down" && finding.code != "nic-down";
 }
 
 }  // namespace
@@ -173,7 +176,8 @@ std::vector<Part> parts_of(const Machine& machine) {
   for (const Drive& drive : found.storage) parts.push_back(drive_part(drive));
   for (const NumaNode& node : found.numa_nodes) parts.push_back(numa_part(node));
 
-  const Diagnosis diagnosis = diagnose(machine);
+  Diagnosis diagnosis = diagnose(machine);
+  std::ranges::move(missing_gpus(machine), std::back_inserter(diagnosis.findings));
   bool started = false;
   for (const CheckResult& check : diagnosis.checks) {
     if (!check.device || check.status == CheckStatus::not_read) continue;

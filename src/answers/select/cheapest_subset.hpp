@@ -8,7 +8,7 @@
 namespace whichgpu {
 
 /// Costs add place by place, and compare by the first place in which they differ.
-using Cost = std::array<std::int64_t, 6>;
+using Cost = std::array<std::int64_t, 7>;
 
 /// A symmetric table: the cost of taking two items together and, on the diagonal, of each itself.
 using SubsetCosts = std::vector<std::vector<Cost>>;

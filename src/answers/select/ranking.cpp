@@ -56,7 +56,7 @@ void rank(std::vector<Candidate>& candidates, Policy policy) {
     } else if (policy == Policy::free_memory) {
       merit = {most(device.free_memory_bytes), 0, 0};
     }
-    return std::tuple(tier, merit, device.pci_address);
+    return std::tuple(tier, merit, candidate.narrow, device.pci_address);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "answers/diagnose/obstacles.hpp"
+#include "answers/health/faults.hpp"
 #include "answers/select/full_gpus.hpp"
 #include "answers/select/ranking.hpp"
 #include "base/text/format.hpp"
@@ -55,6 +56,7 @@ std::vector<Candidate> eligible_devices(const Machine& machine, const SelectOpti
   const auto verdicts =
       options.requirements ? judge(machine, *options.requirements) : std::vector<Verdict>();
   const auto obstacles = options.requirements ? Obstacles() : find_obstacles(machine);
+  const GpuFaults faults = gpu_faults(machine);
   std::vector<Candidate> eligible;
   for (std::size_t i = 0; i < machine.devices.size(); ++i) {
     const Device& device = machine.devices[i];
@@ -65,6 +67,8 @@ std::vector<Candidate> eligible_devices(const Machine& machine, const SelectOpti
       reason = obstacle->second.finding.summary;
     } else if (device.availability == Availability::hidden) {
       reason = "a visibility variable hides it";
+    } else if (const auto sick = faults.errors.find(device.id); sick != faults.errors.end()) {
+      reason = "it must be drained: " + sick->second.front().summary;
     } else if (device.kind == DeviceKind::npu) {
       reason = "it is an NPU";
     } else if (const auto full =
@@ -78,7 +82,8 @@ std::vector<Candidate> eligible_devices(const Machine& machine, const SelectOpti
     } else {
       eligible.push_back({&device,
                           !verdicts.empty() && verdicts[i].verdict == Compatibility::partial,
-                          !options.for_several_processes && is_taken(machine, device)});
+                          !options.for_several_processes && is_taken(machine, device),
+                          faults.narrow.contains(device.id)});
     }
   }
   return eligible;
@@ -108,10 +113,11 @@ std::vector<const Device*> take_from_group(const Machine& machine,
                                            Policy policy) {
   const int last_tier = tier_of(group[count - 1], policy);
   std::vector<const Device*> chosen;
-  std::vector<const Device*> contested;
+  std::vector<Candidate> contested;
   for (const Candidate& candidate : group) {
     const int tier = tier_of(candidate, policy);
-    if (tier <= last_tier) (tier < last_tier ? chosen : contested).push_back(candidate.device);
+    if (tier < last_tier) chosen.push_back(candidate.device);
+    if (tier == last_tier) contested.push_back(candidate);
   }
   const auto rest = best_connected_set(machine, contested, count - chosen.size(), policy);
   chosen.insert(chosen.end(), rest.begin(), rest.end());

@@ -8,8 +8,8 @@ using namespace whichgpu::capi;
 
 whichgpu_status whichgpu_discover(const char* const* options, whichgpu_machine** machine) {
   return produce(machine, [&] {
-    const NamedOptions given =
-        read_options(options, {"depth", "timeout", "from", "root", "helper_path", "topology"});
+    const NamedOptions given = read_options(
+        options, {"depth", "timeout", "from", "root", "helper_path", "topology", "signals"});
     return new whichgpu_machine{discover(discover_options(given)), origin_of(given)};
   });
 }

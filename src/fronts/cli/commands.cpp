@@ -4,6 +4,7 @@ namespace whichgpu::cli {
 
 Command list_command();
 Command doctor_command();
+Command health_command();
 Command check_command();
 Command inspect_command();
 Command topo_command();
@@ -14,8 +15,8 @@ Command diff_command();
 
 std::vector<Command> all_commands() {
   return {
-      list_command(), doctor_command(), check_command(),    inspect_command(), topo_command(),
-      pick_command(), run_command(),    snapshot_command(), diff_command(),
+      list_command(), doctor_command(), health_command(), check_command(),    inspect_command(),
+      topo_command(), pick_command(),   run_command(),    snapshot_command(), diff_command(),
   };
 }
 

@@ -1,5 +1,7 @@
 #include "fronts/cli/common_options.hpp"
 
+#include <algorithm>
+
 #include "fronts/cli/progress_bar.hpp"
 
 namespace whichgpu::cli {
@@ -8,6 +10,11 @@ Parameter json_parameter() { return {"--json", "", "Print one JSON object"}; }
 
 Parameter python_parameter() {
   return {"--python", "PATH", "The interpreter whose packages a target may name"};
+}
+
+Parameter fail_on_parameter() {
+  return {"--fail-on", "error|warning",
+          "The least finding that makes it exit with 1 (default error)"};
 }
 
 std::vector<Parameter> with_machine_parameters(std::vector<Parameter> own) {
@@ -54,6 +61,21 @@ DiscoverOptions wanted_discovery(const Arguments& arguments, std::optional<Depth
 
 SelectOptions wanted_selection(const Arguments& arguments) {
   return select_options(arguments, origin_of(arguments), ProgressBar().callback());
+}
+
+Severity failing_severity(const Arguments& arguments) {
+  const std::string given = arguments.value("fail_on").value_or("error");
+  const std::string word = lower(trim(given));
+  if (word == "error" || word == "warning") return parse_enum<Severity>(word, "severity");
+  throw Error(
+      ErrorKind::invalid_argument,
+      formatted("{} is not a valid value of --fail-on; use error or warning", in_quotes(given)));
+}
+
+int status_of(const std::vector<Finding>& findings, Severity least_failing, bool conclusive) {
+  const auto fails = [&](const Finding& finding) { return finding.severity <= least_failing; };
+  if (std::ranges::any_of(findings, fails)) return exit_no;
+  return conclusive ? exit_yes : exit_unknown;
 }
 
 void refuse_both(const Arguments& arguments, const std::string& first, const std::string& second) {

@@ -10,6 +10,7 @@ namespace whichgpu::cli {
 
 Parameter json_parameter();
 Parameter python_parameter();
+Parameter fail_on_parameter();
 
 /// A command's own parameters, followed by --from, --root, --depth and --timeout.
 std::vector<Parameter> with_machine_parameters(std::vector<Parameter> own);
@@ -24,6 +25,10 @@ std::vector<Parameter> with_selection_parameters(std::vector<Parameter> own);
 DiscoverOptions wanted_discovery(const Arguments& arguments, std::optional<Depth> default_depth);
 /// With a progress bar while a long wheel is read.
 SelectOptions wanted_selection(const Arguments& arguments);
+
+/// What --fail-on says, and the exit status that follows from it.
+Severity failing_severity(const Arguments& arguments);
+int status_of(const std::vector<Finding>& findings, Severity least_failing, bool conclusive);
 
 /// Throws Error if both options are given.
 void refuse_both(const Arguments& arguments, const std::string& first, const std::string& second);

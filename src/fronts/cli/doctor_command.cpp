@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "fronts/cli/common_options.hpp"
 #include "machine/snapshot/snapshot.hpp"
 #include "report/markdown/markdown_report.hpp"
@@ -7,15 +5,6 @@
 
 namespace whichgpu::cli {
 namespace {
-
-Severity failing_severity(const Arguments& arguments) {
-  const std::string given = arguments.value("fail_on").value_or("error");
-  const std::string word = lower(trim(given));
-  if (word == "error" || word == "warning") return parse_enum<Severity>(word, "severity");
-  throw Error(
-      ErrorKind::invalid_argument,
-      formatted("{} is not a valid value of --fail-on; use error or warning", in_quotes(given)));
-}
 
 /// A bug report is read by strangers, as a snapshot is.
 Machine without_identity(Machine machine) {
@@ -29,7 +18,6 @@ int run_doctor(const Arguments& arguments) {
   refuse_both(arguments, "markdown", "json");
   const Severity least_failing = failing_severity(arguments);
   DiscoverOptions options = wanted_discovery(arguments, Depth::launch);
-  options.topology = false;
   options.vulkan = false;
   Machine machine = discover(options);
   if (arguments.has("markdown")) machine = without_identity(machine);
@@ -41,19 +29,14 @@ int run_doctor(const Arguments& arguments) {
   } else {
     print_diagnosis(machine, diagnosis);
   }
-  if (std::ranges::any_of(diagnosis.findings,
-                          [&](const Finding& one) { return one.severity <= least_failing; })) {
-    return exit_no;
-  }
-  return diagnosis.conclusive ? exit_yes : exit_unknown;
+  return status_of(diagnosis.findings, least_failing, diagnosis.conclusive);
 }
 
 }  // namespace
 
 Command doctor_command() {
   return {"doctor", "What is wrong here, the evidence, and the fix",
-          with_machine_parameters({{"--fail-on", "error|warning",
-                                    "The least finding that makes it exit with 1 (default error)"},
+          with_machine_parameters({fail_on_parameter(),
                                    {"--markdown", "", "Print a block to paste into a bug report"},
                                    json_parameter()}),
           run_doctor};

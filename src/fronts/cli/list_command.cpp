@@ -7,6 +7,7 @@ namespace {
 int run_list(const Arguments& arguments) {
   DiscoverOptions options = wanted_discovery(arguments, std::nullopt);
   options.topology = false;
+  options.signals = Signals::none;
   const auto key = arguments.value("DEVICE");
   if (key && !options.depth && lower(*key).starts_with("vulkan:")) options.depth = Depth::runtime;
   Machine machine = discover(options);

@@ -10,6 +10,7 @@ int run_pick(const Arguments& arguments) {
   const SelectOptions options = wanted_selection(arguments);
   DiscoverOptions discovery = wanted_discovery(arguments, Depth::runtime);
   discovery.topology = options.count > 1;
+  discovery.signals = Signals::gpus;
   const Machine machine = discover(discovery);
   const Selection selection = select(machine, options);
 

@@ -89,6 +89,7 @@ int run_job(const Arguments& arguments) {
   const bool dry_run = arguments.has("dry_run");
   const PlacementOptions options = placement_options(arguments);
   DiscoverOptions discovery = wanted_discovery(arguments, std::nullopt);
+  discovery.signals = Signals::gpus;
   discovery.wait_for_helpers = true;  // The command must inherit no child.
   const Machine machine = discover(discovery);
 

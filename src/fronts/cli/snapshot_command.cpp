@@ -5,7 +5,9 @@ namespace whichgpu::cli {
 namespace {
 
 int run_snapshot(const Arguments& arguments) {
-  const Machine machine = discover(wanted_discovery(arguments, Depth::runtime));
+  DiscoverOptions discovery = wanted_discovery(arguments, Depth::runtime);
+  discovery.signals = Signals::thorough;
+  const Machine machine = discover(discovery);
   const SnapshotOptions options = snapshot_options(arguments);
   const std::string output = arguments.value("output").value_or("-");
   if (output == "-") {

@@ -13,7 +13,9 @@ int run_topo(const Arguments& arguments) {
   refuse_both(arguments, "json", "format");
   const auto format = arguments.choice<TopologyFormat>("format", "format");
   const TopologyOptions options = topology_options(arguments);
-  const Topology found = topology(discover(wanted_discovery(arguments, std::nullopt)), options);
+  DiscoverOptions discovery = wanted_discovery(arguments, std::nullopt);
+  discovery.signals = Signals::none;
+  const Topology found = topology(discover(discovery), options);
   if (arguments.has("json")) {
     write_json(found, print);
   } else if (format == TopologyFormat::dot) {

@@ -1,7 +1,10 @@
 // The JSON of each answer, as schemas/ describes it.
+#include <cmath>
+
 #include "base/text/cpu_list.hpp"
 #include "report/json/parts_json.hpp"
 #include "whichgpu/diff.hpp"
+#include "whichgpu/health.hpp"
 #include "whichgpu/inspect.hpp"
 #include "whichgpu/json.hpp"
 #include "whichgpu/placement.hpp"
@@ -13,6 +16,20 @@ Json ignored_json(const IgnoredAdapter& adapter) {
   return {{"name", adapter.name},
           {"pci_address", json_fact(adapter.pci_address)},
           {"reason", adapter.reason}};
+}
+
+Json check_json(const CheckResult& check) {
+  return {{"name", check.name},
+          {"device", json_fact(check.device)},
+          {"status", json_fact(check.status)},
+          {"detail", check.detail}};
+}
+
+Json reading_json(const HealthReading& reading) {
+  const bool whole = reading.value == std::floor(reading.value) && std::abs(reading.value) < 0x1p53;
+  return {{"name", reading.name},
+          {"device", json_fact(reading.device)},
+          {"value", whole ? Json(static_cast<std::int64_t>(reading.value)) : Json(reading.value)}};
 }
 
 Json passed_over_json(const PassedOver& passed) {
@@ -82,12 +99,7 @@ std::string as_json(const Diagnosis& diagnosis) {
   json["confirmations"] = json_list(diagnosis.confirmations, [](const Confirmation& each) -> Json {
     return {{"layer", each.layer}, {"summary", each.summary}};
   });
-  json["checks"] = json_list(diagnosis.checks, [](const CheckResult& each) -> Json {
-    return {{"name", each.name},
-            {"device", json_fact(each.device)},
-            {"status", json_fact(each.status)},
-            {"detail", each.detail}};
-  });
+  json["checks"] = json_list(diagnosis.checks, check_json);
   return json_text(json);
 }
 
@@ -97,6 +109,18 @@ std::string as_json(const std::vector<Requirements>& targets, const std::vector<
   json["answer"] = json_fact(answer);
   json["targets"] = json_list(targets, target_json);
   json["verdicts"] = json_list(verdicts, verdict_json);
+  return json_text(json);
+}
+
+std::string as_json(const Health& health) {
+  Json json = json_result();
+  json["fit"] = health.fit();
+  json["conclusive"] = health.conclusive;
+  json["gpus"] = health.gpus;
+  json["nics"] = health.nics;
+  json["findings"] = json_list(health.findings, finding_json);
+  json["checks"] = json_list(health.checks, check_json);
+  json["readings"] = json_list(health.readings, reading_json);
   return json_text(json);
 }
 

@@ -21,6 +21,9 @@ void print_topology(const Topology& topology, std::string (*view)(const Topology
 std::string closing_line(const Machine& machine, const Diagnosis& diagnosis);
 void print_diagnosis(const Machine& machine, const Diagnosis& diagnosis);
 
+/// Its first line is the whole answer.
+void print_health(const Machine& machine, const Health& health, bool verbose);
+
 struct CheckReport {
   const std::vector<Machine>& machines;  ///< One for each driver in question.
   const std::vector<Requirements>& targets;

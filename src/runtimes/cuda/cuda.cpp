@@ -17,6 +17,7 @@ Join number_cuda_devices;
 Startup cuda_startup();
 Toolchain cuda_toolchain();
 Gate cuda_gate();
+HealthRules cuda_health();
 GpuNames cuda_gpu_names();
 bool has_container_variable(const Machine& machine);
 std::optional<std::string> nvml_sign_of_loss(const Device& gpu, const Snapshot& snapshot);
@@ -90,6 +91,7 @@ Runtime cuda_runtime() {
                  .confinement = examine_confinement,
                  .start = examine_cuda,
                  .launch = examine_launch},
+      .health = cuda_health(),
       .toolchain = cuda_toolchain(),
       .gate = cuda_gate(),
       .gpu_names = cuda_gpu_names(),

@@ -9,6 +9,7 @@
 namespace whichgpu {
 
 Join number_hip_devices;
+HealthRules hip_health();
 void examine_rocm_access(Examination& exam);
 void examine_rocm_variables(Examination& exam);
 
@@ -60,6 +61,7 @@ Runtime hip_runtime() {
       .container_options = "--device /dev/kfd --device /dev/dri",
       .number_devices = number_hip_devices,
       .layers = {.device_nodes = examine_rocm_access, .visibility = examine_rocm_variables},
+      .health = hip_health(),
       .toolchain = {.runtime = "HIP",
                     .make_reader = UnreadCode<rocm_build>::make,
                     .version_tags = {"rocm"}},

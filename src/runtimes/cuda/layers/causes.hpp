@@ -30,6 +30,8 @@ std::optional<Finding> killed_by_sandbox(const Examination& exam);
 /// For a `cuInit` that returned `status`, which no layer explains. 0 means that it listed nothing.
 Finding unexplained_start(const Examination& exam, int status);
 
+/// How to get the NVLink fabric started on this kind of machine.
+Fix start_fabric_fix(const Examination& exam);
 /// Error 802, and the signs that it would come.
 void examine_system_readiness(Examination& exam);
 

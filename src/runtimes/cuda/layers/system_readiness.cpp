@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text/strings.hpp"
+#include "machine/identify/nvlinks.hpp"
 #include "machine/snapshot/nvidia_codes.hpp"
 #include "runtimes/advice.hpp"
 #include "runtimes/cuda/layers/causes.hpp"
@@ -81,7 +82,9 @@ Fix guest_fabric_fix(const Examination& exam) {
       .then({"", rebuild_initramfs(system_of(exam))});
 }
 
-Fix fabric_fix(const Examination& exam, std::ptrdiff_t switches) {
+}  // namespace
+
+Fix start_fabric_fix(const Examination& exam) {
   if (has_gpu_named(exam, {"GB200", "GB300"})) {
     return {
         "Fabric Manager runs on the rack's switch trays, and never on this compute tray. Have "
@@ -97,11 +100,10 @@ Fix fabric_fix(const Examination& exam, std::ptrdiff_t switches) {
         "its host must run Fabric Manager and activate its partition. Otherwise:"}
         .then(fix);
   }
-  return switches != 0 || !exam.snapshot.files.pci ? run_manager_fix(exam, false)
-                                                   : guest_fabric_fix(exam);
+  return nvswitch_count(exam.snapshot) != 0 || !exam.snapshot.files.pci
+             ? run_manager_fix(exam, false)
+             : guest_fabric_fix(exam);
 }
-
-}  // namespace
 
 void examine_system_readiness(Examination& exam) {
   const Snapshot& snapshot = exam.snapshot;
@@ -122,10 +124,7 @@ void examine_system_readiness(Examination& exam) {
     return report("confidential computing is on, and the GPU was not set ready for work",
                   {"NVML gives the ready state 0"}, set_ready_fix());
   }
-  const auto switches =
-      snapshot.files.pci
-          ? std::ranges::count(*snapshot.files.pci, pci_class_other_bridge, &PciFunction::pci_class)
-          : 0;
+  const auto switches = nvswitch_count(snapshot);
   const bool may_be_held = !ready && snapshot.host.confidential_guest;
   if (!pending && switches == 0 && may_be_held) {
     return report("this is a confidential virtual machine, and its GPU was probably not set ready",
@@ -136,7 +135,7 @@ void examine_system_readiness(Examination& exam) {
   if (pending) evidence.emplace_back("NVML's fabric state has not reached Completed");
   if (switches != 0) evidence.push_back(formatted("NVSwitches on the PCI bus: {}", switches));
   report("the NVLink fabric is not ready, and CUDA waits for it even for one GPU", evidence,
-         fabric_fix(exam, switches));
+         start_fabric_fix(exam));
 }
 
 }  // namespace whichgpu

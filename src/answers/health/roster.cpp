@@ -1,0 +1,159 @@
+// Which GPUs a node has in service, and whether those are the ones that it should have.
+#include <algorithm>
+
+#include "answers/health/signals.hpp"
+#include "base/text/strings.hpp"
+#include "model/vendors.hpp"
+#include "runtimes/device_faults.hpp"
+
+namespace whichgpu {
+namespace {
+
+/// The GPUs that an operator would count: not the processor's own, beside cards.
+std::vector<const Device*> cards_among(const Machine& machine, std::vector<const Device*> gpus) {
+  int standing = 0;
+  bool has_card = false;
+  for (const Device& device : machine.devices) {
+    if (device.kind != DeviceKind::gpu) continue;
+    standing = std::max(standing, runtime_of(device).standing);
+    has_card = has_card || device.integrated != true;
+  }
+  std::erase_if(gpus, [&](const Device* gpu) {
+    // Until a driver says which it is, a bystander is likelier to be the processor's.
+    const bool bystander = runtime_of(*gpu).standing < standing;
+    return has_card && gpu->integrated.value_or(bystander);
+  });
+  return gpus;
+}
+
+/// Those in service, and those whose loss is already reported.
+std::vector<const Device*> accounted_for(const Checkup& checkup) {
+  auto gpus = checkup.gpus();
+  for (const auto& [gpu, service] : checkup.service) {
+    if (service == Service::gone) gpus.push_back(gpu);
+  }
+  return cards_among(checkup.machine, std::move(gpus));
+}
+
+std::vector<std::string> out_of_service_lines(const Checkup& checkup) {
+  std::vector<std::string> lines;
+  for (const auto& [gpu, service] : checkup.service) {
+    if (service != Service::out) continue;
+    lines.push_back(formatted("{} is on the bus, but not in service; its driver is {}",
+                              describe(*gpu), gpu->kernel_driver.value_or("none")));
+  }
+  return lines;
+}
+
+Finding gpus_missing(Checkup& checkup, std::string summary, std::vector<std::string> evidence) {
+  const auto idle = out_of_service_lines(checkup);
+  evidence.insert(evidence.end(), idle.begin(), idle.end());
+  return make_finding(
+      "gpu-missing", Severity::error, std::move(summary), std::move(evidence),
+      idle.empty() ? checkup.on_the_host({"Switch the node off and on. If a GPU stays away, check "
+                                          "its power and seating."})
+                   : Fix{"See what keeps its driver from a GPU.", {"whichgpu doctor"}});
+}
+
+Finding unexpected(Severity severity, std::string summary, std::vector<std::string> evidence) {
+  return make_finding("unexpected-hardware", severity, std::move(summary), std::move(evidence),
+                      Fix{"If the node is meant to be so, change what is expected of it."});
+}
+
+Outcome judge_gpu_count(Checkup& checkup, int expected) {
+  const auto gpus = accounted_for(checkup);
+  // In a container it may well be the GPUs given to it that were counted.
+  const auto given = std::ranges::count_if(
+      gpus, [](const Device* gpu) { return gpu->availability != Availability::unreachable; });
+  if (std::ssize(gpus) == expected || (checkup.exam().in_container() && given == expected)) {
+    return healthy();
+  }
+  std::vector<std::string> places;
+  for (const Device* gpu : gpus) {
+    places.push_back(gpu->pci_address ? gpu->pci_address->to_string() : gpu->id);
+  }
+  const std::string summary =
+      formatted("this node has {}, and should have {}", counted(gpus.size(), "GPU"), expected);
+  const std::string found = places.empty() ? "none was found" : "found: " + some_of(places, 16);
+  return std::ssize(gpus) < expected ? gpus_missing(checkup, summary, {found})
+                                     : unexpected(Severity::error, summary, {found});
+}
+
+/// Those of `some` that are left once each of `others` has taken one of its model: the one in its
+/// own place, if there is one.
+std::vector<const Device*> unpaired(std::vector<const Device*> some,
+                                    std::vector<const Device*> others) {
+  for (const bool by_place : {true, false}) {
+    std::erase_if(others, [&](const Device* other) {
+      const auto pair = std::ranges::find_if(some, [&](const Device* gpu) {
+        return model_of(*gpu) == model_of(*other) &&
+               (!by_place || gpu->pci_address == other->pci_address);
+      });
+      if (pair == some.end()) return false;
+      some.erase(pair);
+      return true;
+    });
+  }
+  return some;
+}
+
+std::vector<std::string> described(const std::vector<const Device*>& gpus, std::string_view lead) {
+  std::vector<std::string> lines;
+  for (const Device* gpu : gpus) lines.push_back(formatted("{} {}", lead, describe(*gpu)));
+  return lines;
+}
+
+Outcome judge_against_reference(Checkup& checkup) {
+  Checkup reference(*checkup.like, nullptr);
+  take_roll(reference);
+  const auto usual = accounted_for(reference);
+  const auto own = accounted_for(checkup);
+  const auto missing = unpaired(usual, own);
+  const auto extra = unpaired(own, usual);
+  if (missing.empty() && extra.empty()) return healthy();
+  auto evidence = described(missing, "only the reference has");
+  std::ranges::move(described(extra, "only this node has"), std::back_inserter(evidence));
+  const std::string counts = formatted("this node has {}, and the reference has {}",
+                                       counted(own.size(), "GPU"), usual.size());
+  if (own.size() < usual.size()) return gpus_missing(checkup, counts, evidence);
+  return unexpected(Severity::error,
+                    missing.empty() ? counts : "this node's GPUs are not of the reference's models",
+                    evidence);
+}
+
+}  // namespace
+
+void take_roll(Checkup& checkup) {
+  for (const Runtime& runtime : runtimes()) {
+    if (runtime.health.find_gpus != nullptr) {
+      runtime.health.find_gpus(checkup);
+      continue;
+    }
+    for (const Device* gpu : checkup.gpus(runtime)) {
+      if (const auto silence = silence_on_the_bus(*gpu, checkup.snapshot)) {
+        checkup.service[gpu] = Service::gone;
+        checkup.record("presence", *gpu, gpu_lost(checkup.exam(), describe(*gpu), *silence, gpu));
+      } else if (has_source(*gpu, "pci") && !has_source(*gpu, "drm")) {
+        checkup.service[gpu] = Service::out;
+        checkup.record("presence", *gpu, unread("no graphics driver runs it"));
+      } else {
+        checkup.record("presence", *gpu, healthy());
+      }
+    }
+  }
+}
+
+void examine_roster(Checkup& checkup, std::optional<int> expected_gpus) {
+  checkup.result.gpus = static_cast<int>(cards_among(checkup.machine, checkup.gpus()).size());
+  // Where there is no bus to look at, only a driver that answered can count.
+  const bool can_count = checkup.snapshot.files.pci || checkup.snapshot.failures.empty();
+  const Outcome unknown = unread("no driver answered");
+  if (expected_gpus) {
+    checkup.record("gpu-count", can_count ? judge_gpu_count(checkup, *expected_gpus) : unknown);
+  }
+  if (checkup.like != nullptr) {
+    checkup.record("gpu-models", can_count ? judge_against_reference(checkup) : unknown);
+  }
+}
+
+}  // namespace whichgpu

@@ -1,0 +1,70 @@
+// The text of `whichgpu health`.
+#include <algorithm>
+
+#include "base/text/format.hpp"
+#include "base/text/strings.hpp"
+#include "report/text/results.hpp"
+#include "report/text/screen.hpp"
+
+namespace whichgpu::cli {
+namespace {
+
+/// It stands alone, as the reason that a scheduler is given.
+void print_health_verdict(const Health& health) {
+  const auto count = [&](Severity severity) {
+    return static_cast<std::size_t>(
+        std::ranges::count(health.findings, severity, &Finding::severity));
+  };
+  if (const std::size_t errors = count(Severity::error); errors != 0) {
+    return print_line(formatted("Drain: {}{}", health.findings.front().summary,
+                                errors > 1 ? "; and " + counted(errors - 1, "more error") : ""),
+                      Style::red);
+  }
+  if (!health.conclusive) return print_line("Cannot tell: no driver was asked", Style::yellow);
+  const std::size_t warnings = count(Severity::warning);
+  std::string has = health.gpus != 0 ? counted(health.gpus, "GPU") : "no GPU";
+  if (health.nics != 0) has += ", " + counted(health.nics, "NIC");
+  print_line(formatted("Fit for jobs{}: {}",
+                       warnings != 0 ? ", with " + counted(warnings, "warning") : "", has),
+             warnings != 0 ? Style::yellow : Style::green);
+}
+
+void print_health_checks(const Machine& machine, const Health& health) {
+  std::map<std::string, std::string> places;
+  for (const Device& device : machine.devices) {
+    if (device.pci_address) places[device.id] = device.pci_address->to_string();
+  }
+  std::vector<Row> rows;
+  for (const CheckResult& check : health.checks) {
+    const std::string device = check.device.value_or("");
+    const Style failure = check.status == CheckStatus::failed ? Style::red : Style::dim;
+    rows.push_back({{places.contains(device) ? places[device] : device},
+                    {check.name},
+                    {std::string(to_string(check.status)),
+                     check.status == CheckStatus::ok ? Style::green : failure},
+                    {check.detail}});
+  }
+  std::ranges::stable_sort(rows, {}, [](const Row& row) { return row.front().text; });
+  print("\n");
+  print_table({"Device", "Check", "Status", "Detail"}, rows);
+}
+
+}  // namespace
+
+void print_health(const Machine& machine, const Health& health, bool verbose) {
+  constexpr std::size_t screen_lines = 20;
+  print_health_verdict(health);
+  const std::vector<Section> sections{{"", health.findings}};
+  print(verbose ? in_full(sections) : abridged(sections, screen_lines));
+  if (verbose) return print_health_checks(machine, health);
+  std::vector<std::string> unread;
+  for (const CheckResult& check : health.checks) {
+    if (check.status == CheckStatus::not_read && std::ranges::count(unread, check.name) == 0) {
+      unread.push_back(check.name);
+    }
+  }
+  if (unread.empty()) return;
+  print_line(formatted("Not read: {}. -v says why.", some_of(unread, 6)), Style::dim);
+}
+
+}  // namespace whichgpu::cli

@@ -1,0 +1,222 @@
+// Whether NVML starts, and has each GPU that the kernel's driver holds.
+#include <algorithm>
+#include <cerrno>
+
+#include "base/text/strings.hpp"
+#include "machine/snapshot/nvidia_codes.hpp"
+#include "model/vendors.hpp"
+#include "runtimes/cuda/health/patient.hpp"
+#include "runtimes/cuda/outlook.hpp"
+#include "runtimes/device_faults.hpp"
+#include "runtimes/kernel_log.hpp"
+
+namespace whichgpu {
+namespace {
+
+bool is_refusal(int status) {
+  return status == nvml_status::no_permission || status == nvml_status::blocked_by_system;
+}
+
+/// Whether /dev is one that was made for this process, with only what it was given.
+bool has_own_dev(const Examination& exam) {
+  return exam.in_container() || exam.snapshot.files.process.private_dev;
+}
+
+/// Why this process cannot tell how a GPU that the driver holds is doing; empty if it is ours.
+std::optional<std::string> why_not_ours(const Examination& exam, const Device& gpu) {
+  if (exam.snapshot.host.os != OperatingSystem::linux_native) return std::nullopt;
+  if (!exam.snapshot.files.nodes) return "there is no /dev to look at";
+  const auto own = nvidia_node_path(gpu);
+  for (const std::string& path : {std::string("/dev/nvidiactl"), own.value_or("/dev/nvidiactl")}) {
+    const int number = exam.snapshot.node_errno(path).value_or(0);
+    if (number == EACCES || number == EPERM) return "this process may not open " + path;
+    if (number == ENOENT && has_own_dev(exam)) return "it was not given to this container or job";
+  }
+  if (own) return std::nullopt;
+  // Without its minor number, any node that is withheld may be this GPU's.
+  const auto& nodes = exam.snapshot.files.nodes->present;
+  const bool some_refused = std::ranges::any_of(nodes, [&](const auto& entry) {
+    const int number = exam.snapshot.node_errno(entry.first).value_or(0);
+    return entry.first.starts_with("/dev/nvidia") && (number == EACCES || number == EPERM);
+  });
+  if (some_refused || has_own_dev(exam))
+    return "it may not have been given to this container or job";
+  return std::nullopt;
+}
+
+bool is_driven(const Device& gpu) {
+  return gpu.kernel_driver == "nvidia" || has_source(gpu, "d3dkmt") || has_source(gpu, "nvml");
+}
+
+/// For a GPU that is not meant for jobs, or that no driver runs. `cause` is `doctor`'s.
+std::optional<Outcome> out_of_service(const Examination& exam, const Device& gpu,
+                                      const Finding* cause) {
+  const ProcfsGpu* procfs = exam.snapshot.procfs_gpu(gpu);
+  if (procfs != nullptr && procfs->excluded) return unread("NVreg_ExcludedGpus excludes it");
+  const bool misfit = cause != nullptr && cause->code == "wrong-kernel-module";
+  if (!misfit && (is_driven(gpu) || !has_source(gpu, "pci"))) return std::nullopt;
+  const std::string driver = gpu.kernel_driver.value_or("");
+  if (contains(driver, "vfio") || driver == "pci-stub" || driver == "pciback") {
+    return unread("it is reserved for passthrough by " + driver);
+  }
+  if (cause == nullptr) return unread("NVIDIA's driver does not run it");
+  // Nothing says that this node is meant to have it, unless a count or a reference does.
+  Finding finding = *cause;
+  finding.severity = Severity::warning;
+  return finding;
+}
+
+Outcome judge_nvml_start(Examination& exam, const std::vector<const Device*>& gpus) {
+  const Snapshot& snapshot = exam.snapshot;
+  const auto& nvml = snapshot.management.nvml;
+  if (!nvml || (!nvml->library.error && !nvml->init_status)) {
+    return unread(snapshot.depth == Depth::files ? "NVML was not asked" : "NVML gave no answer");
+  }
+  if (nvml->count) return healthy();
+  const bool stopped = std::ranges::count(snapshot.failures, "nvml", &ProbeFailure::source) != 0;
+  if (stopped) return unread("NVML gave no answer");
+  std::string failure = "NVML started, and then could not count its GPUs";
+  if (nvml->library.error) failure = *nvml->library.error;
+  if (const auto status = snapshot.nvml_init_error()) failure = nvml_start_failure(*status);
+  const auto is_ours = [&](const Device* gpu) {
+    return is_driven(*gpu) && !why_not_ours(exam, *gpu);
+  };
+  if (is_refusal(nvml->init_status.value_or(0)) || is_tegra(exam.machine) ||
+      std::ranges::none_of(gpus, is_ours)) {
+    return unread(failure);
+  }
+  const auto& known = exam.diagnosis.findings;
+  const auto mismatch = std::ranges::find(known, "driver-version-mismatch", &Finding::code);
+  Finding finding =
+      nvml->library.error
+          ? make_finding(
+                "driver-library-missing", Severity::error,
+                "the kernel's driver holds a GPU, but NVML cannot be loaded", {failure},
+                exam.in_container()
+                    ? Fix{"Start the container with `utility` in NVIDIA_DRIVER_CAPABILITIES."}
+                    : Fix{"Install libnvidia-ml of the driver's version.",
+                          {"ldconfig -p | grep libnvidia-ml"}})
+          : with_kernel_log(
+                exam,
+                make_finding(
+                    "gpu-missing", Severity::error,
+                    "the kernel's driver holds a GPU, but NVML does not start", {failure},
+                    Fix{"See what stops it. If nothing does, reboot.", {"whichgpu doctor"}}),
+                "nvidia");
+  if (mismatch != known.end()) finding = *mismatch;
+  finding.severity = Severity::error;
+  finding.device.reset();
+  return finding;
+}
+
+/// The handles that NVML could not open. It does not say whose they are.
+struct Unopened {
+  std::vector<std::string> failures;
+  std::size_t refused = 0;
+};
+
+Unopened unopened_handles(const Snapshot& snapshot) {
+  Unopened unopened;
+  if (!snapshot.management.nvml) return unopened;
+  for (const NvmlDevice& record : snapshot.management.nvml->devices) {
+    if (!record.handle_error) continue;
+    const int status = *record.handle_error;
+    if (is_refusal(status) || status == nvml_status::not_supported ||
+        status == nvml_status::function_not_found) {
+      ++unopened.refused;
+    } else {
+      unopened.failures.push_back(formatted("nvmlDeviceGetHandleByIndex({}) returned {}",
+                                            record.index, nvml_status_text(status)));
+    }
+  }
+  return unopened;
+}
+
+Outcome judge_listed(const Examination& exam, const Patient& patient) {
+  if (!patient.nvml->lost) return healthy();
+  const auto said = [&](int status) {
+    const std::string words = nvml_status_text(status);
+    return std::ranges::any_of(patient.nvml->unreadable,
+                               [&](const auto& entry) { return entry.second.ends_with(words); }) ||
+           std::ranges::any_of(patient.facts.refusals,
+                               [&](const auto& entry) { return entry.second == status; });
+  };
+  if (said(nvml_status::reset_required) && !said(nvml_status::gpu_is_lost)) {
+    return patient.finding("reset-required", Severity::error, "needs a reset",
+                           {"NVML gave " + nvml_status_text(nvml_status::reset_required)},
+                           patient.reset_fix("Stop its jobs and reset it."));
+  }
+  return gpu_lost(exam, describe(patient.gpu), "NVML says that it is lost", &patient.gpu);
+}
+
+Outcome judge_unlisted(Checkup& checkup, const Device& gpu, const Finding* cause,
+                       Unopened& unopened) {
+  const Examination& exam = checkup.exam(runtime_of(gpu));
+  if (const auto silence = silence_on_the_bus(gpu, exam.snapshot)) {
+    return gpu_lost(exam, describe(gpu), *silence, &gpu);
+  }
+  const auto& nvml = exam.snapshot.management.nvml;
+  if (!nvml || !nvml->complete() || gpu.kernel_driver != "nvidia" || is_tegra(exam.machine)) {
+    return Patient(checkup, gpu).unanswered("presence");
+  }
+  if (const auto why = why_not_ours(exam, gpu)) return unread(*why);
+  if (unopened.failures.empty() && unopened.refused != 0) {
+    --unopened.refused;
+    return unread("NVML refused to open it");
+  }
+  if (const auto path = nvidia_node_path(gpu); path && exam.snapshot.node_errno(*path) == ENOENT) {
+    // A sandbox that has left no mark looks the same.
+    const Severity severity = nvml->count > 0 ? Severity::warning : Severity::error;
+    return make_finding("gpu-missing", severity, describe(gpu) + " has no device node",
+                        {path.value() + " does not exist, and NVML does not list the GPU"},
+                        Fix{"Have the driver make it.",
+                            {formatted("sudo nvidia-modprobe -c {}", *gpu.index.minor)}});
+  }
+  Finding finding = with_kernel_log(
+      exam,
+      make_finding("gpu-missing", Severity::error,
+                   describe(gpu) + " is on the bus, but lost to NVML",
+                   {formatted("the kernel's driver holds it, and NVML counts {}",
+                              counted(static_cast<std::size_t>(*nvml->count), "GPU"))},
+                   checkup.on_the_host({"Switch the node off and on. If the GPU stays away, check "
+                                        "its power and seating."})),
+      "nvidia", &gpu);
+  if (!unopened.failures.empty()) finding.evidence.front() = join(unopened.failures, "; ");
+  if (cause != nullptr && cause->code != "driver-version-mismatch") finding = *cause;
+  finding.severity = Severity::error;
+  return finding;
+}
+
+}  // namespace
+
+void find_nvidia_gpus(Checkup& checkup) {
+  const Runtime& cuda = runtime_of(GpuApi::cuda);
+  Examination& exam = checkup.exam(cuda);
+  cuda.layers.kernel_driver(exam);
+  const auto gpus = checkup.gpus(cuda);
+  Unopened unopened = unopened_handles(checkup.snapshot);
+  if (!gpus.empty()) checkup.record("nvml", judge_nvml_start(exam, gpus));
+  std::size_t unlisted_and_gone = 0;
+  for (const Device* gpu : gpus) {
+    const Finding* cause = exam.cause_of_loss(*gpu);
+    if (auto outcome = out_of_service(exam, *gpu, cause)) {
+      checkup.service[gpu] = Service::out;
+      checkup.record("presence", *gpu, std::move(*outcome));
+      continue;
+    }
+    const Patient patient(checkup, *gpu);
+    Outcome outcome = patient.nvml != nullptr ? judge_listed(exam, patient)
+                                              : judge_unlisted(checkup, *gpu, cause, unopened);
+    if (outcome.finding) {
+      const bool gone = outcome.finding->severity == Severity::error;
+      checkup.service[gpu] = gone ? Service::gone : Service::out;
+      unlisted_and_gone += gone && patient.nvml == nullptr ? 1 : 0;
+    }
+    checkup.record("presence", *gpu, std::move(outcome));
+  }
+  if (unopened.failures.size() > unlisted_and_gone) {
+    checkup.record("presence", gpu_lost(exam, "a GPU", join(unopened.failures, "; ")));
+  }
+}
+
+}  // namespace whichgpu

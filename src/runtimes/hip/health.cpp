@@ -1,0 +1,217 @@
+// The health of AMD's GPUs: whether KFD has them, their error counts, and their XGMI links.
+#include <algorithm>
+
+#include "machine/identify/xgmi.hpp"
+#include "model/vendors.hpp"
+#include "runtimes/checkup.hpp"
+#include "runtimes/device_faults.hpp"
+#include "runtimes/kernel_log.hpp"
+
+namespace whichgpu {
+namespace {
+
+constexpr std::string_view xgmi_block = "xgmi_wafl";
+
+const AmdgpuHealth& counts_of(const Device& gpu, const Snapshot& snapshot) {
+  static const AmdgpuHealth none;
+  const auto& cards = snapshot.files.amdgpu_health;
+  const auto found = std::ranges::find(cards, gpu.pci_address, &AmdgpuHealth::address);
+  return found != cards.end() ? *found : none;
+}
+
+/// A partitioned card's nodes belong to its partitions.
+bool is_in_kfd(const Device& gpu) {
+  return has_source(gpu, "kfd") || gpu.availability == Availability::partitioned;
+}
+
+Outcome judge_amd_presence(Checkup& checkup, const Device& gpu,
+                           const std::vector<const Device*>& all) {
+  const Examination& exam = checkup.exam(runtime_of(gpu));
+  if (const auto silence = silence_on_the_bus(gpu, checkup.snapshot)) {
+    checkup.service[&gpu] = Service::gone;
+    return gpu_lost(exam, describe(gpu), *silence, &gpu);
+  }
+  if (is_in_kfd(gpu)) return healthy();
+  if (!has_source(gpu, "pci")) return unread("the kernel's driver was not asked");
+  if (gpu.kernel_driver != "amdgpu") {
+    checkup.service[&gpu] = Service::out;
+    // Many servers have an old Radeon for their console.
+    const PciFunction* function = checkup.snapshot.pci_function(gpu.pci_address);
+    if (gpu.kernel_driver || function == nullptr || function->pci_class == pci_class_vga) {
+      return unread("amdgpu does not run it");
+    }
+    return make_finding(
+        "driver-not-loaded", Severity::warning, "no kernel driver has taken " + describe(gpu),
+        {formatted("/sys/bus/pci/devices/{}/driver does not exist", function->address.to_string())},
+        Fix{"See what keeps amdgpu from it.", {"whichgpu doctor"}});
+  }
+  const auto& nodes = checkup.snapshot.files.amd.nodes;
+  if (nodes.empty()) return unread("KFD's files are not there");
+  if (std::ranges::any_of(nodes,
+                          [](const KfdNode& one) { return !one.processor && !one.location; })) {
+    return unread("it was not given to this container or job");
+  }
+  const bool like_one_is = std::ranges::any_of(all, [&](const Device* other) {
+    return model_of(*other) == model_of(gpu) && is_in_kfd(*other);
+  });
+  if (!like_one_is) {
+    checkup.service[&gpu] = Service::out;
+    return unread("KFD does not take this model");
+  }
+  checkup.service[&gpu] = Service::gone;
+  return with_kernel_log(
+      exam,
+      make_finding("gpu-missing", Severity::error,
+                   describe(gpu) + " is on the bus, but lost to KFD",
+                   {"/sys/class/kfd/kfd/topology/nodes has a like GPU, and not this one"},
+                   checkup.on_the_host({"Switch the node off and on. If the GPU stays away, check "
+                                        "its power and seating."})),
+      "amdgpu", &gpu);
+}
+
+void find_amd_gpus(Checkup& checkup) {
+  const auto gpus = checkup.gpus(runtime_of(GpuApi::hip));
+  for (const Device* gpu : gpus) {
+    checkup.record("presence", *gpu, judge_amd_presence(checkup, *gpu, gpus));
+  }
+}
+
+Outcome no_counts(const Checkup& checkup, bool has_files) {
+  if (has_files) return unread("the driver cannot give the counts now");
+  return checkup.unread_file("the driver gave no such counts");
+}
+
+/// Of the links' block, or of all the others.
+Outcome judge_ras(Checkup& checkup, const Device& gpu, bool of_links) {
+  Counter uncorrected;
+  Counter corrected;
+  bool has_files = false;
+  bool some_unread = false;
+  std::vector<std::string> evidence;
+  for (const RasBlock& block : counts_of(gpu, checkup.snapshot).blocks) {
+    if ((block.name == xgmi_block) != of_links) continue;
+    has_files = true;
+    some_unread = some_unread || !block.uncorrected;
+    if (block.uncorrected) uncorrected = uncorrected.value_or(0) + *block.uncorrected;
+    if (block.corrected) corrected = corrected.value_or(0) + *block.corrected;
+    if (block.uncorrected > 0U) {
+      evidence.push_back(formatted("ras/{}_err_count has ue: {}", block.name, *block.uncorrected));
+    }
+  }
+  if (of_links) {
+    checkup.note("xgmi_uncorrected_errors", "Uncorrected errors of XGMI links.", gpu.id,
+                 uncorrected);
+    checkup.note("xgmi_corrected_errors", "Corrected errors of XGMI links.", gpu.id, corrected);
+  } else {
+    checkup.note("ras_uncorrected_errors", "Uncorrected errors of all blocks.", gpu.id,
+                 uncorrected);
+    checkup.note("ras_corrected_errors", "Corrected errors of all blocks.", gpu.id, corrected);
+  }
+  if (evidence.empty())
+    return has_files && !some_unread ? healthy() : no_counts(checkup, has_files);
+  return make_finding(
+      of_links ? FindingCode("link-degraded") : FindingCode("memory-errors"), Severity::error,
+      formatted("{} has had {}{}", describe(gpu), tally(*uncorrected, "uncorrected error"),
+                of_links ? " on its XGMI links" : ""),
+      evidence,
+      checkup.on_the_host(
+          {"Drain the node and reboot it. If the errors come back, have the GPU replaced.",
+           {"sudo reboot"}}));
+}
+
+Outcome judge_bad_pages(Checkup& checkup, const Device& gpu) {
+  const auto& pages = counts_of(gpu, checkup.snapshot).bad_pages;
+  if (!pages) return no_counts(checkup, false);
+  checkup.note("bad_pages", "Pages of memory that were found bad.", gpu.id,
+               std::optional(std::int64_t{pages->reserved} + pages->pending + pages->failed));
+  const std::string evidence =
+      formatted("ras/gpu_vram_bad_pages has {} reserved, {} pending and {} failed", pages->reserved,
+                pages->pending, pages->failed);
+  if (pages->failed > 0) {
+    return make_finding(
+        "memory-errors", Severity::warning,
+        describe(gpu) + " could not set a bad page of memory aside", {evidence},
+        checkup.on_the_host({"Reboot the node when it is next free. If the page is still "
+                             "failed then, have the GPU replaced.",
+                             {"sudo reboot"}}));
+  }
+  if (pages->pending <= 0) return healthy();
+  return make_finding("memory-errors", Severity::warning,
+                      describe(gpu) + " has a bad page of memory that is still in use", {evidence},
+                      checkup.on_the_host({"Reboot the node when it is next free."}));
+}
+
+/// Older kernels give only KFD's list of peers.
+std::optional<int> xgmi_links(const Device& gpu, const Snapshot& snapshot,
+                              const XgmiFabric& fabric) {
+  const auto links = counts_of(gpu, snapshot).xgmi_links;
+  return links ? links : fabric.peer_count(gpu);
+}
+
+/// The GPUs of one board need not have as many links each, and cards may have no bridge.
+void examine_xgmi_links(Checkup& checkup, const std::vector<const Device*>& gpus) {
+  const XgmiFabric fabric(checkup.snapshot);
+  const XgmiFabric usual_fabric(snapshot_of(checkup.like != nullptr ? *checkup.like : Machine()));
+  std::map<std::optional<std::uint16_t>, std::vector<int>> by_product;
+  for (const Device* gpu : gpus) {
+    if (const auto links = xgmi_links(*gpu, checkup.snapshot, fabric)) {
+      by_product[gpu->product_id].push_back(*links);
+    }
+  }
+  for (auto& entry : by_product) std::ranges::sort(entry.second);
+  for (const Device* gpu : gpus) {
+    const auto links = xgmi_links(*gpu, checkup.snapshot, fabric);
+    if (!links) {
+      checkup.record("xgmi", *gpu, unread("the driver lists no links for it"));
+      continue;
+    }
+    checkup.note("xgmi_links", "XGMI links to other GPUs.", gpu->id, links);
+    std::optional<int> usual;
+    for (const Device* other : checkup.counterparts(*gpu)) {
+      const Snapshot& reference = snapshot_of(*checkup.like);
+      // Links are not to be held against peers.
+      const bool comparable = counts_of(*other, reference).xgmi_links.has_value() ==
+                              counts_of(*gpu, checkup.snapshot).xgmi_links.has_value();
+      const auto theirs = comparable ? xgmi_links(*other, reference, usual_fabric) : std::nullopt;
+      if (theirs) usual = std::min(*theirs, usual.value_or(*theirs));
+    }
+    const std::vector<int>& kin = by_product[gpu->product_id];
+    const int expected = usual.value_or(*links != 0 ? kin[(kin.size() - 1) / 2] : 0);
+    if (*links >= expected) {
+      checkup.record("xgmi", *gpu, healthy());
+      continue;
+    }
+    checkup.record(
+        "xgmi", *gpu,
+        make_finding(
+            "link-degraded", usual ? Severity::error : Severity::warning,
+            formatted("{} has {} of {} XGMI links", describe(*gpu), *links, expected),
+            {formatted("{} {}", usual ? "the reference has" : "most like GPUs beside it have",
+                       expected)},
+            checkup.on_the_host({"Switch the node off and on. If a link stays away, the "
+                                 "board or its bridge needs service."})));
+  }
+}
+
+void examine_amd_gpus(Checkup& checkup) {
+  const auto gpus = checkup.gpus(runtime_of(GpuApi::hip));
+  if (gpus.empty()) return;
+  for (const Device* gpu : gpus) {
+    checkup.record("ras", *gpu, judge_ras(checkup, *gpu, false));
+    checkup.record("bad-pages", *gpu, judge_bad_pages(checkup, *gpu));
+    checkup.record("xgmi-errors", *gpu, judge_ras(checkup, *gpu, true));
+  }
+  examine_xgmi_links(checkup, gpus);
+}
+
+LinkNotes amd_link_notes(const Device& gpu, const Snapshot& snapshot) {
+  const PciFunction* function = snapshot.pci_function(gpu.pci_address);
+  if (function == nullptr || function->pci_class != pci_class_vga) return {};
+  return {.why_not_judged = "a Radeon narrows its link when it is idle"};
+}
+
+}  // namespace
+
+HealthRules hip_health() { return {find_amd_gpus, examine_amd_gpus, nullptr, amd_link_notes}; }
+
+}  // namespace whichgpu
