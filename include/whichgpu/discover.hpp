@@ -34,6 +34,9 @@ struct DiscoverOptions {
   bool wait_for_helpers = true;
   /// For `health`, `diagnose` and `select`. None are read with neither `depth` nor `topology`.
   Signals signals = Signals::all;
+  /// Whether to ask NVML what ranks and places a GPU: its power limit, bandwidth and affinities.
+  /// They are its slowest answers, and `health` needs none of them.
+  bool ranking = true;
 };
 
 /// Finds every accelerator. Safe from several threads. It never starts CUDA in the caller, prints

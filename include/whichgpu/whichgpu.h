@@ -57,7 +57,10 @@ WHICHGPU_API void whichgpu_text_free(char* text);
  *   root=DIR                        Read sys/, proc/ and dev/ under DIR; load no vendor library.
  *   helper_path=FILE                whichgpu-probe, for callers that link statically or bundle us.
  *   topology=true|false             Whether to read NVLinks, NICs and disks. Default: true.
- *   signals=none|gpus|all|thorough  How much of the node's health to read. Default: all. */
+ *   signals=none|gpus|all|thorough  How much of the node's health to read. Default: all.
+ *   ranking=true|false              Whether to ask for power limits, bandwidths and affinities,
+ *                                   which are slow, and which health does not need. Default: true.
+ */
 WHICHGPU_API whichgpu_status whichgpu_discover(const char* const* options,
                                                whichgpu_machine** machine);
 /* A healthy machine with the given GPUs, to ask about one that is not at hand.

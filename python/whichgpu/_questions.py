@@ -27,10 +27,10 @@ def _discover(
     depth: str | None,
     timeout: float | None,
     topology: bool = True,
-    signals: str | None = None,
+    **more: str | bool,
 ) -> AbstractContextManager[_native.Handle]:
     given = {"from": from_, "root": root, "depth": depth, "timeout": timeout, "topology": topology}
-    return _native.owned("machine", "discover", _native.options({**given, "signals": signals}))
+    return _native.owned("machine", "discover", _native.options({**given, **more}))
 
 
 def _each(values: str | float | Iterable[str | float] | None) -> list[str | float] | None:
@@ -158,8 +158,9 @@ def health(
     options = _native.options(
         {"like": like, "expect_gpus": expect_gpus, "expect_nics": expect_nics}
     )
+    signals = "thorough" if thorough else "all"
     with (
-        _discover(from_, root, depth, timeout, signals="thorough" if thorough else None) as machine,
+        _discover(from_, root, depth, timeout, signals=signals, ranking=False) as machine,
         _native.owned("health", "health", machine, options) as report,
     ):
         return read(Health, _native.text("health_json", report))

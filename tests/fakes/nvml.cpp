@@ -238,12 +238,6 @@ FAKE_EXPORT int nvmlDeviceGetSramEccErrorStatus(Handle gpu, nvml::SramStatus* sr
   return give(gpu, "sram_exceeded", &sram->threshold_exceeded);
 }
 
-FAKE_EXPORT int nvmlDeviceGetInforomConfigurationChecksum(Handle gpu, unsigned* /*checksum*/) {
-  FAKE_ENTER(*gpu);
-  if (gpu->at("inforom").is_null()) return not_supported;
-  return gpu->at("inforom") == "corrupt" ? corrupt_inforom : 0;
-}
-
 FAKE_EXPORT int nvmlDeviceValidateInforom(Handle gpu) {
   FAKE_ENTER(*gpu);
   if (gpu->at("inforom").is_null()) return not_supported;

@@ -48,7 +48,6 @@ SIGNALS = [
     ("sram", WARN_MEMORY, {"sram_exceeded": 1}, {}),
     ("unrepairable-memory", DRAIN_MEMORY, {"unrepairable": 1}, {}),
     ("inforom", WARN_MEMORY, {"inforom": "corrupt"}, {}),
-    ("inforom", WARN_MEMORY, {"inforom": "flash"}, {}),
     *(("recovery-action", RESET, {RECOVERY_ACTION: action}, {}) for action in (1, 2, 4)),
     *(("recovery-action", "warning reset-required", {RECOVERY_ACTION: n}, {}) for n in (3, 5)),
     ("recovery-action", RESET, {RECOVERY_ACTION: None, 226: 1}, {RECOVERY_ACTION: None, 226: 0}),
@@ -150,8 +149,8 @@ def test_a_count_of_all_ones_is_no_count(shared_node):
 
 
 def test_only_thorough_reads_the_flash(shared_node):
-    assert statuses(changed(shared_node, {"inforom": "flash"}), "inforom") == ["not-read"] * 2
-    assert alarms(changed(shared_node, {"inforom": "corrupt"})) == [WARN_MEMORY]
+    assert statuses(changed(shared_node, {"inforom": "corrupt"}), "inforom") == ["not-read"] * 2
+    assert alarms(changed(shared_node, {LIFETIME_UNCORRECTED: {"status": 14}})) == [WARN_MEMORY]
 
 
 def test_an_old_driver_answers_through_its_older_calls(tmp_path):

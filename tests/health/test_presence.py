@@ -114,7 +114,6 @@ def test_a_mask_hides_nothing_and_cuda_is_never_started(machine):
     assert "nvmlDeviceGetFieldValues" in calls()
     assert {call for call in calls() if not call.startswith("nvmlDeviceGet")} <= {
         "nvmlInit_v2",
-        "nvmlDeviceValidateInforom",
         "cuDriverGetVersion",
     }
 

@@ -53,7 +53,7 @@ class Gpu:
     remapped_rows: tuple | None = None  # Corrected, uncorrected, pending, failed.
     sram_exceeded: int | None = None
     unrepairable: int | None = None
-    inforom: str | None = None  # "whole", "corrupt", or "flash" if only validation shows it.
+    inforom: str | None = None  # "whole" or "corrupt".
     clock_events: int | list | None = None  # A list has one for each reading.
     pcie_width: int | None = None
     pcie_max_width: int | None = None

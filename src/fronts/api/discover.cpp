@@ -41,6 +41,7 @@ ProbeRequest request_for(const DiscoverOptions& options) {
   request.depth = options.depth.value_or(Depth::management);
   request.details = options.topology || options.depth;
   request.topology = options.topology;
+  request.ranking = options.ranking;
   if (request.details) request.signals = options.signals;
   request.dispensable_sources = options.vulkan;
   request.may_deepen = !options.depth;

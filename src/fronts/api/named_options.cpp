@@ -113,6 +113,7 @@ DiscoverOptions discover_options(const NamedOptions& given) {
   options.root = given.path("root");
   options.helper_path = given.path("helper_path");
   options.topology = given.flag("topology", options.topology);
+  options.ranking = given.flag("ranking", options.ranking);
   options.signals = given.choice<Signals>("signals", "signals").value_or(options.signals);
   return options;
 }

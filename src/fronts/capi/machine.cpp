@@ -9,7 +9,8 @@ using namespace whichgpu::capi;
 whichgpu_status whichgpu_discover(const char* const* options, whichgpu_machine** machine) {
   return produce(machine, [&] {
     const NamedOptions given = read_options(
-        options, {"depth", "timeout", "from", "root", "helper_path", "topology", "signals"});
+        options,
+        {"depth", "timeout", "from", "root", "helper_path", "topology", "signals", "ranking"});
     return new whichgpu_machine{discover(discover_options(given)), origin_of(given)};
   });
 }

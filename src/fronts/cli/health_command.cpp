@@ -20,6 +20,7 @@ int run_health(const Arguments& arguments) {
                 "health goes no deeper than management, so that it is safe beside running jobs; "
                 "`whichgpu doctor` starts CUDA");
   }
+  discovery.ranking = false;
   if (arguments.has("thorough")) discovery.signals = Signals::thorough;
   const Machine machine = discover(discovery);
   const Health result = health(machine, options);

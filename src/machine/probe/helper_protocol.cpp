@@ -14,18 +14,20 @@ std::vector<std::string> helper_arguments(const Source& source, const ProbeReque
           request.details ? "details" : "-",
           request.topology ? "topology" : "-",
           std::string(enum_name(request.signals)),
+          request.ranking ? "ranking" : "-",
           path_text(request.root)};
 }
 
 bool serve_parent(const std::vector<std::string>& arguments) {
-  if (arguments.size() != 6) return false;
+  if (arguments.size() != 7) return false;
   const auto source = std::ranges::find(sources(), arguments[0], &Source::name);
   if (source == sources().end() || source->ask == nullptr) return false;
   const ProbeRequest request{.depth = parse_enum<Depth>(arguments[1], "depth"),
-                             .root = text_path(arguments[5]),
+                             .root = text_path(arguments[6]),
                              .details = arguments[2] == "details",
                              .topology = arguments[3] == "topology",
-                             .signals = parse_enum<Signals>(arguments[4], "signals")};
+                             .signals = parse_enum<Signals>(arguments[4], "signals"),
+                             .ranking = arguments[5] == "ranking"};
 
   const os::ParentChannel parent;
   Snapshot snapshot;

@@ -131,7 +131,9 @@ NvmlDevice ask_nvml_device(const DriverCalls& nvml, unsigned index, const ProbeR
   }
   ask_nvml_identity(nvml, handle, device);
   if (request.details) ask_nvml_details(nvml, handle, device);
-  if (request.topology) ask_nvml_topology(nvml, handle, device);
+  if (request.details && request.ranking) ask_nvml_ratings(nvml, handle, device);
+  if (request.topology && request.ranking) ask_nvml_affinities(nvml, handle, device);
+  if (request.topology) ask_nvlink_peers(nvml, handle, device);
   if (request.signals != Signals::none && !device.lost) {
     ask_nvml_health(nvml, handle, request.signals == Signals::thorough, device);
   }

@@ -42,7 +42,6 @@
   F(nvmlDeviceGetRemappedRows, nvml_abi::Handle, unsigned*, unsigned*, unsigned*, unsigned*) \
   F(nvmlDeviceGetSramEccErrorStatus, nvml_abi::Handle, nvml_abi::SramStatus*)               \
   F(nvmlDeviceGetUnrepairableMemoryFlag_v1, nvml_abi::Handle, unsigned*)                    \
-  F(nvmlDeviceGetInforomConfigurationChecksum, nvml_abi::Handle, unsigned*)                 \
   F(nvmlDeviceValidateInforom, nvml_abi::Handle)                                            \
   F(nvmlDeviceGetCurrentClocksEventReasons, nvml_abi::Handle, unsigned long long*)          \
   F(nvmlDeviceGetCurrentClocksThrottleReasons, nvml_abi::Handle, unsigned long long*)       \

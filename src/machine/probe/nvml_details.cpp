@@ -67,7 +67,9 @@ void ask_nvml_details(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDevi
     device.cores = static_cast<int>(cores);
   }
   device.vgpu_licensed = ask_vgpu_licence(nvml, handle);
+}
 
+void ask_nvml_ratings(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDevice& device) {
   if (unsigned limit = 0; nvml(nvml_abi::nvmlDeviceGetEnforcedPowerLimit, handle, &limit) == 0) {
     device.power_limit_watts = static_cast<int>(limit / 1000);
   }

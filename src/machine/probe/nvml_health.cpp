@@ -120,21 +120,21 @@ void ask_memory_health(const HealthQueries& ask) {
   }
 }
 
-/// Validation reads the flash, which takes 70 ms. The checksum of the configuration is at hand,
-/// and fails for much the same corruption, so in a hurry it decides whether to go on.
+/// Validation reads the flash, which takes 68 ms on an H200, and so does asking for its checksum.
+/// Without it, corruption shows only if it has failed another query.
 void ask_inforom(const HealthQueries& ask, bool thorough) {
-  unsigned checksum = 0;
-  const int quick =
-      ask.nvml(nvml_abi::nvmlDeviceGetInforomConfigurationChecksum, ask.handle, &checksum);
-  if (quick == nvml_status::success && !thorough) return;
-  const int status = quick == nvml_status::corrupt_inforom
-                         ? quick
-                         : ask.nvml(nvml_abi::nvmlDeviceValidateInforom, ask.handle);
-  if (status == nvml_status::success || status == nvml_status::corrupt_inforom) {
-    ask.facts.inforom_corrupt = status != nvml_status::success;
-  } else if (!ask.took("inforom", status)) {
-    ask.facts.refusals.emplace("inforom", status);  // So that it is not taken for one not asked.
+  const auto is_corrupt = [](const auto& entry) {
+    return entry.second == nvml_status::corrupt_inforom;
+  };
+  if (thorough) {
+    const int status = ask.nvml(nvml_abi::nvmlDeviceValidateInforom, ask.handle);
+    if (ask.took("inforom", status)) {
+      ask.facts.inforom_corrupt = false;
+    } else {
+      ask.facts.refusals.emplace("inforom", status);  // So that it is not taken for one not asked.
+    }
   }
+  if (std::ranges::any_of(ask.facts.refusals, is_corrupt)) ask.facts.inforom_corrupt = true;
 }
 
 void ask_recovery_action(const HealthQueries& ask) {

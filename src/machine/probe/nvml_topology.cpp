@@ -33,7 +33,7 @@ NvLinks ask_link_peer(const DriverCalls& nvml, nvml_abi::Handle handle, unsigned
 
 }  // namespace
 
-void ask_nvml_topology(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDevice& device) {
+void ask_nvml_affinities(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDevice& device) {
   if (AffinityMask mask{}; nvml(nvml_abi::nvmlDeviceGetMemoryAffinity, handle, affinity_words,
                                 mask.data(), nvml_abi::affinity_scope_node) == 0) {
     device.numa_nodes = affinity_text(mask);
@@ -42,6 +42,9 @@ void ask_nvml_topology(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDev
       nvml(nvml_abi::nvmlDeviceGetCpuAffinity, handle, affinity_words, mask.data()) == 0) {
     device.cpus = affinity_text(mask);
   }
+}
+
+void ask_nvlink_peers(const DriverCalls& nvml, nvml_abi::Handle handle, NvmlDevice& device) {
   for (unsigned link = 0; link < most_nvlinks; ++link) {
     unsigned active = 0;
     if (nvml(nvml_abi::nvmlDeviceGetNvLinkState, handle, link, &active) != 0 || active == 0) {

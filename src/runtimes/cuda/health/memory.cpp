@@ -86,7 +86,7 @@ Outcome judge_inforom(const Patient& patient) {
   if (!corrupt) {
     const bool skipped = patient.nvml != nullptr && patient.nvml->health &&
                          !patient.facts.refusals.contains("inforom");
-    return skipped ? unread("its checksum reads well, and only --thorough reads the whole flash")
+    return skipped ? unread("only --thorough reads the flash, which is slow")
                    : patient.unanswered("inforom");
   }
   if (!*corrupt) return healthy();
