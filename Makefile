@@ -18,7 +18,7 @@ PYTEST = build/venv/bin/python -m pytest -q -n auto --dist loadfile --no-loadsco
 TESTS = $(if $(AREA),$(addprefix tests/,$(AREA)),tests)
 NEEDS_WINDOWS = $(shell grep -rlE --include='*.py' 'support\.wine' $(TESTS))
 
-.PHONY: build run test test-gpu test-stacks test-sanitizers bench windows lint clean
+.PHONY: build run test test-cluster test-gpu test-stacks test-sanitizers bench windows lint clean
 
 build:
 	$(call compile,build)
@@ -54,6 +54,14 @@ test-stacks:
 	$(if $(BUILT),,scripts/setup.sh build test && $(call compile,build,-DWHICHGPU_BUILD_TESTS=ON))
 	build/venv/bin/pip install --quiet --disable-pip-version-check uv
 	build/venv/bin/python -m pytest -q $(PYTEST_FLAGS) tests/stacks/test_*.py
+
+# Starts Slurm and node_exporter, in a network namespace that has only loopback. It needs root.
+# Slurm resolves no address unless some interface has one besides 127.0.0.1.
+test-cluster:
+	$(if $(BUILT),,scripts/setup.sh build test && $(call compile,build,-DWHICHGPU_BUILD_TESTS=ON))
+	scripts/setup.sh cluster
+	unshare --net sh -c 'ip link set lo up && ip address add 127.0.0.2/8 dev lo && \
+	  build/venv/bin/python -m pytest -q $(PYTEST_FLAGS) tests/cluster/test_*.py'
 
 test-sanitizers:
 	scripts/setup.sh build test

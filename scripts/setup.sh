@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing on Debian or Ubuntu. Each argument names a group: build, windows, gpu or test.
+# Installs what is missing on Debian or Ubuntu. Each argument names a group: build, windows, gpu, cluster or test.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -9,6 +9,7 @@ packages() {
     libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev ;;
   windows) echo g++-mingw-w64-x86-64-posix libz-mingw-w64-dev lld llvm ;;
   gpu) echo python3 python3-pytest libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev hwloc-nox ;;
+  cluster) echo iproute2 munge slurm-client slurmctld slurmd ;;
   test) echo python3 python3-venv ccache pkg-config dpkg-dev file groff-base zsh clang-format clang-tidy \
     libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev mesa-vulkan-drivers \
     hwloc-nox openmpi-bin graphviz wine wine64 ;;
@@ -52,5 +53,19 @@ case " $* " in
 *" test "*)
   pip_install -r tests/requirements.txt
   scripts/fetch_onnxruntime.sh build/venv/bin/python
+  ;;
+esac
+
+# Unpacked and not installed, since their packages start services that listen on every address.
+case " $* " in
+*" cluster "*)
+  if [ ! -x build/prometheus/usr/bin/promtool ]; then
+    promtool=prometheus
+    if apt-cache show promtool 2>/dev/null | grep -q '^Version'; then promtool=promtool; fi
+    mkdir -p build/prometheus
+    cd build/prometheus
+    apt-get download -qq "$promtool" prometheus-node-exporter
+    for package in *.deb; do dpkg-deb -x "$package" .; done
+  fi
   ;;
 esac
