@@ -18,7 +18,7 @@ PYTEST = build/venv/bin/python -m pytest -q -n auto --dist loadfile --no-loadsco
 TESTS = $(if $(AREA),$(addprefix tests/,$(AREA)),tests)
 NEEDS_WINDOWS = $(shell grep -rlE --include='*.py' 'support\.wine' $(TESTS))
 
-.PHONY: build run test test-cluster test-gpu test-stacks test-sanitizers bench windows lint clean
+.PHONY: build run test test-cluster test-gpu test-stacks test-sanitizers bench catalogue windows lint clean
 
 build:
 	$(call compile,build)
@@ -63,6 +63,12 @@ test-cluster:
 	unshare --net sh -c 'ip link set lo up && ip address add 127.0.0.2/8 dev lo && \
 	  build/venv/bin/python -m pytest -q $(PYTEST_FLAGS) tests/cluster/test_*.py'
 
+# Fetches the wheels that the catalogue lacks, a few at a time. ARGS may name packages.
+catalogue:
+	scripts/setup.sh build test
+	$(call compile,build,-DWHICHGPU_BUILD_TESTS=ON)
+	PYTHONPATH=scripts build/venv/bin/python -m catalogue $(ARGS)
+
 test-sanitizers:
 	scripts/setup.sh build test
 	for sanitizers in $(SANITIZERS); do \
@@ -72,6 +78,7 @@ test-sanitizers:
 	done
 
 lint:
+	scripts/setup.sh lint
 	scripts/lint.sh
 
 clean:

@@ -15,6 +15,19 @@ FetchContent_MakeAvailable(fmt nlohmann_json CLI11)
 
 find_package(Threads REQUIRED)
 
+# toml++, as the headers whichgpu_toml. Debian's package for CMake would link its shared library.
+find_path(WHICHGPU_TOML_HEADERS toml++/toml.h)
+if(NOT WHICHGPU_TOML_HEADERS)
+  FetchContent_Declare(tomlplusplus
+    GIT_REPOSITORY https://github.com/marzer/tomlplusplus.git GIT_TAG v3.4.0 GIT_SHALLOW ON
+    SOURCE_SUBDIR none)
+  FetchContent_MakeAvailable(tomlplusplus)
+  set(WHICHGPU_TOML_HEADERS ${tomlplusplus_SOURCE_DIR}/include)
+endif()
+add_library(whichgpu_toml INTERFACE)
+target_include_directories(whichgpu_toml SYSTEM INTERFACE ${WHICHGPU_TOML_HEADERS})
+target_compile_definitions(whichgpu_toml INTERFACE TOML_ENABLE_FORMATTERS=0)
+
 # zlib, as the static archive whichgpu_zlib. find_package(ZLIB) would not do: its cache entries are
 # shared with a parent project, which may want the shared library.
 find_library(WHICHGPU_ZLIB_ARCHIVE NAMES libz.a zlibstatic)

@@ -34,7 +34,7 @@ endfunction()
 # taken from the source that CMake fetched, or from Debian's package.
 function(whichgpu_install_notices folder)
   foreach(pair IN ITEMS fmt:libfmt-dev nlohmann_json:nlohmann-json3-dev cli11:libcli11-dev
-      zlib:zlib1g-dev)
+      zlib:zlib1g-dev tomlplusplus:libtomlplusplus-dev)
     string(REPLACE ":" ";" pair ${pair})
     list(POP_FRONT pair name package)
     set(notice "")

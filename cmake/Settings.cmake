@@ -52,6 +52,19 @@ function(whichgpu_embed folder)
   file(CONFIGURE OUTPUT ${folder}.inc CONTENT "@literals@" @ONLY)
 endfunction()
 
+# Writes FOLDER.inc, which holds each line of the JSON Lines files of `folder` in the same way.
+function(whichgpu_embed_lines folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.jsonl)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(literals "")
+  foreach(file IN LISTS files)
+    file(READ ${file} text)
+    string(REGEX REPLACE "([^\n]+)\n" "R\"json(\\1)json\"sv,\n" text "${text}")
+    string(APPEND literals "${text}")
+  endforeach()
+  file(CONFIGURE OUTPUT ${folder}.inc CONTENT "@literals@" @ONLY)
+endfunction()
+
 # Links the C++ runtime into `target`. It then starts in half the time, and runs on any system.
 function(whichgpu_static_runtime target)
   if(MINGW)

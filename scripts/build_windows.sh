@@ -32,6 +32,7 @@ END
 offer fmt fmt fmt::fmt-header-only FMT_HEADER_ONLY=1
 offer nlohmann_json nlohmann nlohmann_json::nlohmann_json
 offer CLI11 CLI CLI11::CLI11
+borrow toml++ || true
 # For the tests' fake Vulkan.
 borrow vulkan || true
 borrow vk_video || true

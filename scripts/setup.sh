@@ -6,11 +6,12 @@ cd "$(dirname "$0")/.."
 packages() {
   case $1 in
   build) echo g++ make cmake ninja-build git ca-certificates pci.ids \
-    libcli11-dev libfmt-dev nlohmann-json3-dev zlib1g-dev ;;
+    libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev zlib1g-dev ;;
   windows) echo g++-mingw-w64-x86-64-posix libz-mingw-w64-dev lld llvm ;;
   gpu) echo python3 python3-pytest libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev hwloc-nox ;;
   cluster) echo iproute2 munge slurm-client slurmctld slurmd ;;
-  test) echo python3 python3-venv ccache pkg-config dpkg-dev file groff-base zsh clang-format clang-tidy \
+  lint) echo clang-format clang-tidy-22 ;;
+  test) echo python3 python3-venv ccache pkg-config dpkg-dev file groff-base zsh \
     libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev mesa-vulkan-drivers \
     hwloc-nox openmpi-bin graphviz wine wine64 ;;
   *) echo "setup.sh: no group is named $1" >&2 && exit 2 ;;

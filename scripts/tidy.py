@@ -75,7 +75,15 @@ def jobs() -> list[tuple[Path, list[str]]]:
 def is_clean(job: tuple[Path, list[str]]) -> bool:
     file, options = job
     ours = f"--header-filter=^{re.escape(str(REPOSITORY))}/(src|include|tests|examples|bench)/"
-    command = ["clang-tidy", "--quiet", "--warnings-as-errors=*", ours, str(file), "--", *options]
+    command = [
+        "clang-tidy-22",
+        "--quiet",
+        "--warnings-as-errors=*",
+        ours,
+        str(file),
+        "--",
+        *options,
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)

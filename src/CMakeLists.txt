@@ -26,6 +26,10 @@ target_compile_definitions(whichgpu_machine_probe PRIVATE WHICHGPU_BIN_TO_LIB="$
 target_compile_definitions(whichgpu_fronts_api PRIVATE WHICHGPU_VERSION="${PROJECT_VERSION}")
 whichgpu_embed(answers/judge/profiles)
 whichgpu_embed(software/packages)
+whichgpu_embed_lines(software/catalogue/builds)
+file(STRINGS software/catalogue/builds/date catalogue_date)
+target_compile_definitions(whichgpu_software_catalogue PRIVATE WHICHGPU_CATALOGUE_DATE="${catalogue_date}")
+target_link_libraries(whichgpu_software_lists PRIVATE whichgpu_toml)
 
 # The same code with its internals reachable, for the command, the helper, the plugin and tests.
 add_library(whichgpu_core STATIC ${objects})
@@ -35,3 +39,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)
 foreach(front helper cli ort)
   add_subdirectory(fronts/${front})
 endforeach()
+if(WHICHGPU_BUILD_TESTS AND NOT WIN32)
+  add_subdirectory(fronts/measure)
+endif()

@@ -20,5 +20,8 @@ WHICHGPU_API std::string as_json(const Selection& selection);
 WHICHGPU_API std::string as_json(const std::vector<Requirements>& targets,
                                  const std::vector<Verdict>& verdicts,
                                  std::optional<Answer> answer = std::nullopt);
+WHICHGPU_API std::string as_json(const std::vector<Requirements>& targets,
+                                 const std::vector<Verdict>& verdicts, std::optional<Answer> answer,
+                                 const std::vector<NotJudged>& not_judged);
 
 }  // namespace whichgpu

@@ -61,6 +61,10 @@ struct Requirements {
   std::string version;               ///< Empty unless it is a package.
   std::vector<std::string> through;  ///< The installed packages that do GPU work for it.
   std::shared_ptr<const BuildNotes> build;  ///< What else `judge` needs. Opaque.
+  // These are empty unless the catalogue was asked about it. The first two are as a `Suggestion`'s.
+  std::string variant;
+  std::string basis;
+  std::string catalogue_date;
 };
 
 /// Called now and then while a wheel is read, with the part that is done, from 0 to 1.
@@ -75,11 +79,20 @@ struct TargetOptions {
   /// The machine in question is not this one. What is installed in a pip or conda environment is
   /// still resolved here; any other file is judged with the libraries on its own run path alone.
   bool for_another_machine = false;
+  // Where a package that is not installed is to go. Each is this machine's when empty. For another
+  // machine any Python will do, unless `python` is given or a virtual or conda environment is
+  // found.
+  std::optional<OperatingSystem> os;
+  std::string processor;            ///< `x86_64` or `aarch64`.
+  std::string python_version;       ///< `3.12`.
+  bool pypi_only = false;           ///< No fix or suggestion names another index.
+  std::vector<std::string> extras;  ///< The extras and groups of the project that a file describes.
 };
 
 /// A `target` with a slash or a file extension is a path (a profile, if it ends in `.json`); any
 /// other is a built-in profile, else an installed Python package, else a program on PATH.
-/// `profile:` and `package:` force one. The target is never run. Throws Error.
+/// `profile:` and `package:` force one. A requirement such as `torch==2.7.1` is looked up in the
+/// catalogue. The target is never run. Throws Error.
 WHICHGPU_API Requirements resolve_target(std::string_view target,
                                          const TargetOptions& options = {});
 
@@ -91,6 +104,25 @@ struct EnvironmentTargets {
 
 /// The whole pip or conda environment of `options.python`. Throws Error if there is none.
 WHICHGPU_API EnvironmentTargets resolve_environment(const TargetOptions& options = {});
+
+struct NotJudged {
+  std::string place;    ///< `FILE:LINE`.
+  std::string package;  ///< Empty if the line names none.
+  std::string reason;
+};
+
+struct ListedTargets {
+  std::vector<Requirements> targets;
+  std::vector<NotJudged> not_judged;
+};
+
+/// Packages that are to be installed together, by the catalogue: `requirements` such as
+/// `jax[cuda12]==0.6.2`, and what requirements files and lock files ask for. A package of the
+/// catalogue that is not pinned, or is pinned to a version that it lacks, gets the verdict
+/// `unknown`. Throws Error for a file or a requirement that cannot be read.
+WHICHGPU_API ListedTargets resolve_packages(const std::vector<std::string>& requirements,
+                                            const std::vector<std::filesystem::path>& files,
+                                            const TargetOptions& options = {});
 
 WHICHGPU_API std::vector<Requirements> builtin_profiles();
 

@@ -183,14 +183,17 @@ WHICHGPU_API whichgpu_status whichgpu_health_json(const whichgpu_health_report* 
 #define WHICHGPU_REASON_UNKNOWN 0x80000000u
 
 /* One verdict for each of the machine's devices, in their order. `target` is a profile, a file, a
- * Python package or a program; it is never run. The libraries that it would load are judged too.
+ * Python package, a program, or a requirement for the catalogue such as "torch==2.7.1"; it is never
+ * run. The libraries that it would load are judged too.
  * For a machine that is hypothetical or was discovered with `from` or `root`, a file that is not
  * installed in a pip or conda environment has only those on its own run path.
  *   driver=535,570   Judge the machine as it would be with each of these NVIDIA drivers, in turn.
  *   cuda=12.2        The same, by the CUDA version that nvidia-smi shows.
  *   python=FILE      The interpreter whose packages are searched. Default: the active one.
  *   require=any|all  What the answer asks. Default: any, but all of a hypothetical machine.
- *   fail_on=incompatible|partial  The best verdict that the answer takes for a no. */
+ *   fail_on=incompatible|partial  The best verdict that the answer takes for a no.
+ *   python_version=3.12, processor=x86_64|aarch64  Where a requirement is to be installed.
+ *   pypi_only=true   No fix names a build from another index. */
 WHICHGPU_API whichgpu_status whichgpu_judge(const whichgpu_machine* machine, const char* target,
                                             const char* const* options,
                                             whichgpu_verdicts** verdicts);
@@ -199,6 +202,18 @@ WHICHGPU_API whichgpu_status whichgpu_judge(const whichgpu_machine* machine, con
 WHICHGPU_API whichgpu_status whichgpu_judge_environment(const whichgpu_machine* machine,
                                                         const char* const* options,
                                                         whichgpu_verdicts** verdicts);
+/* The same for packages that are to be installed together, by the catalogue. Further options, each
+ * of which may be repeated:
+ *   package=torch==2.7.1
+ *   requirements=FILE       A requirements file or a lock file.
+ *   extra=NAME              An extra or a group of that file's project. */
+WHICHGPU_API whichgpu_status whichgpu_judge_packages(const whichgpu_machine* machine,
+                                                     const char* const* options,
+                                                     whichgpu_verdicts** verdicts);
+/* The newest builds that fit, as `whichgpu suggest --json` prints them. Options: `package=NAME` for
+ * each, and those of whichgpu_judge but `require` and `fail_on`. */
+WHICHGPU_API whichgpu_status whichgpu_suggest_json(const whichgpu_machine* machine,
+                                                   const char* const* options, char** json);
 WHICHGPU_API void whichgpu_verdicts_free(whichgpu_verdicts* verdicts);
 /* "yes", "no" or "unknown". */
 WHICHGPU_API const char* whichgpu_verdicts_answer(const whichgpu_verdicts* verdicts);

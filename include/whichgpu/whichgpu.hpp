@@ -14,4 +14,5 @@
 #include "whichgpu/placement.hpp"
 #include "whichgpu/requirements.hpp"
 #include "whichgpu/select.hpp"
+#include "whichgpu/suggest.hpp"
 #include "whichgpu/topology.hpp"

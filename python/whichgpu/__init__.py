@@ -6,7 +6,18 @@ set CUDA_VISIBLE_DEVICES. `whichgpu.ort` puts the same answers inside ONNX Runti
 
 from . import ort
 from ._errors import BadInputError, Error, InvalidArgumentError, NotFoundError
-from ._questions import check, device, devices, doctor, health, inspect, pick, snapshot, topology
+from ._questions import (
+    check,
+    device,
+    devices,
+    doctor,
+    health,
+    inspect,
+    pick,
+    snapshot,
+    suggest,
+    topology,
+)
 from ._results import (
     Check,
     CheckResult,
@@ -20,8 +31,11 @@ from ._results import (
     HealthReading,
     Inspection,
     Match,
+    NotJudged,
     PassedOver,
     Selection,
+    Suggestion,
+    Suggestions,
     Target,
     TargetCount,
     Verdict,
@@ -51,11 +65,14 @@ __all__ = [
     "Nic",
     "NicPort",
     "NotFoundError",
+    "NotJudged",
     "NumaNode",
     "PassedOver",
     "Path",
     "Pcie",
     "Selection",
+    "Suggestion",
+    "Suggestions",
     "Target",
     "TargetCount",
     "Topology",
@@ -69,5 +86,6 @@ __all__ = [
     "ort",
     "pick",
     "snapshot",
+    "suggest",
     "topology",
 ]

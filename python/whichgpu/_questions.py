@@ -7,12 +7,13 @@ import sys
 import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from os import PathLike
 from typing import Union
 
 from . import _native
 from ._errors import InvalidArgumentError
 from ._records import read
-from ._results import Check, Device, Diagnosis, Health, Inspection, Machine, Selection
+from ._results import Check, Device, Diagnosis, Health, Inspection, Machine, Selection, Suggestions
 from ._topology import Topology
 
 StrPath = Union[str, "os.PathLike[str]"]
@@ -33,10 +34,10 @@ def _discover(
     return _native.owned("machine", "discover", _native.options({**given, **more}))
 
 
-def _each(values: str | float | Iterable[str | float] | None) -> list[str | float] | None:
+def _each(values: StrPath | float | Iterable[StrPath | float] | None) -> list[object] | None:
     if values is None:
         return None
-    return [values] if isinstance(values, (str, float, int)) else list(values)
+    return [values] if isinstance(values, (str, float, int, PathLike)) else list(values)
 
 
 def _drivers(driver: Drivers, cuda: CudaVersions) -> dict[str, object]:
@@ -167,7 +168,7 @@ def health(
 
 
 def check(
-    target: StrPath | None = None,
+    target: StrPath | Iterable[str] | None = None,
     *,
     gpu: Gpus = None,
     driver: Drivers = None,
@@ -180,6 +181,11 @@ def check(
     timeout: float | None = None,
     fail_on: str | None = None,
     cuda: CudaVersions = None,
+    requirements: StrPath | Iterable[StrPath] | None = None,
+    extra: str | Iterable[str] | None = None,
+    python_version: str | None = None,
+    processor: str | None = None,
+    pypi_only: bool = False,
 ) -> Check:
     """Whether `target`, a profile, file, package or program, can use each device.
 
@@ -190,14 +196,64 @@ def check(
     `gpu`, if all are. With `fail_on="partial"`, only "compatible" is usable.
 
     With no `target`, each package of the environment that has or needs GPU code is judged.
+
+    "torch==2.7.1", a list of such, and the files `requirements` are judged by the catalogue, as
+    they would be installed together. `extra` names extras or groups of a lock file's project.
     """
-    judging = _drivers(driver, cuda)
-    judging.update(require=require, python=_interpreter(python), fail_on=fail_on)
+    judging = _drivers(driver, cuda) | _destination(python, python_version, processor, pypi_only)
+    judging.update(require=require, fail_on=fail_on)
     subject = _in_question(gpu, os, from_, root, depth, timeout)
-    function = "judge_environment" if target is None else "judge"
-    question = (*(() if target is None else (_target(target),)), _native.options(judging))
+    function, named = "judge_environment", []
+    if requirements is None and isinstance(target, (str, PathLike)):
+        function, named = "judge", [_target(target)]
+    elif requirements is not None or target is not None:
+        function = "judge_packages"
+        judging.update(package=_each(target), requirements=_each(requirements), extra=_each(extra))
+    question = (*named, _native.options(judging))
     with subject as machine, _native.owned("verdicts", function, machine, *question) as verdicts:
         return read(Check, _native.text("verdicts_json", verdicts))
+
+
+def suggest(
+    *packages: str,
+    gpu: Gpus = None,
+    driver: Drivers = None,
+    cuda: CudaVersions = None,
+    os: str | None = None,
+    python: StrPath | None = None,
+    python_version: str | None = None,
+    processor: str | None = None,
+    pypi_only: bool = False,
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str = "management",
+    timeout: float | None = None,
+) -> Suggestions:
+    """The newest builds of `packages` that fit every GPU, the driver, the Python and each other.
+
+    Nothing is installed. The Python is this one, unless `python` or `python_version` ("3.12") says
+    otherwise. `processor` is "x86_64" or "aarch64", and `pypi_only` keeps to builds that PyPI has.
+    """
+    wanted = _drivers(driver, cuda) | _destination(python, python_version, processor, pypi_only)
+    options = _native.options({**wanted, "package": list(packages)})
+    with _in_question(gpu, os, from_, root, depth, timeout) as machine:
+        return read(Suggestions, _native.text("suggest_json", machine, options))
+
+
+def _destination(
+    python: StrPath | None, version: str | None, processor: str | None, pypi_only: bool
+) -> dict[str, object]:
+    """The options that say where a package is, or is to be installed."""
+    if isinstance(version, float):
+        raise InvalidArgumentError(
+            f'give python_version as a string: {version} has lost any final "0"'
+        )
+    return {
+        "python": _interpreter(python),
+        "python_version": version,
+        "processor": processor,
+        "pypi_only": bool(pypi_only),
+    }
 
 
 def _target(target: StrPath) -> bytes:

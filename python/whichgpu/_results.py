@@ -158,6 +158,18 @@ class Target:
     findings: tuple[Finding, ...]
     version: Optional[str] = None
     through: tuple[str, ...] = ()
+    variant: Optional[str] = None
+    basis: Optional[str] = None
+    catalogue_date: Optional[str] = None
+
+
+@dataclass(frozen=True)
+class NotJudged:
+    """A line of a requirements file, or a package of a lock file, that has no verdict."""
+
+    place: str
+    package: Optional[str]
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -188,9 +200,42 @@ class Check:
     answer: str
     targets: tuple[Target, ...]
     verdicts: tuple[Verdict, ...]
+    not_judged: tuple[NotJudged, ...] = ()
 
     def __iter__(self) -> Iterator[Verdict]:
         return iter(self.verdicts)
+
+    def __bool__(self) -> bool:
+        return self.answer == "yes"
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A build to install. Its basis is "measured" or "documented"."""
+
+    package: str
+    version: str
+    variant: str
+    basis: str
+    requirement: str
+    python: str
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    """Iterates over its suggestions, and is true if builds that fit were found."""
+
+    answer: str
+    catalogue_date: str
+    platform: str
+    python: Optional[str]
+    devices: tuple[str, ...]
+    suggestions: tuple[Suggestion, ...]
+    commands: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+    def __iter__(self) -> Iterator[Suggestion]:
+        return iter(self.suggestions)
 
     def __bool__(self) -> bool:
         return self.answer == "yes"

@@ -83,6 +83,10 @@ inline constexpr auto finding_codes = std::to_array<FindingCodeRow>({
     {"undetermined", 1010, reason_unknown},
     {"wrong-platform", 1011, reason_missing_dependency},
     {"built-for-other-version", 1012, reason_missing_dependency},
+    {"documented-build", 1301, reason_missing_dependency},
+    {"older-build", 1302, reason_missing_dependency},
+    {"pinned-library", 1303, reason_missing_dependency},
+    {"no-build-fits", 1304, reason_missing_dependency},
 });
 
 /// Null for a code that a caller made up.

@@ -1,6 +1,7 @@
 // What the one gate asks of each runtime. No rule hides another.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -22,6 +23,10 @@ struct JudgedCase {
   const Snapshot& snapshot;
   /// Null if the job will see no device that does not fit, as after `pick`.
   const Machine* in_sight = nullptr;
+  /// The commands that replace a package with a build that fits, and whose `file`, if one is named,
+  /// has code for the device. Empty if none is known.
+  std::function<std::vector<std::string>(const Provenance& package, std::string_view file)>
+      other_build;
 };
 
 /// The findings decide the verdict: `incompatible` if one is an error, else `unknown` if one is
@@ -67,6 +72,8 @@ struct Gate {
   JudgeRule* judge_supposed_driver = nullptr;
   /// The newest toolkit that the device's driver supports, if that is known.
   std::optional<Version> (*toolkit_level)(const Device& device) = nullptr;
+  /// The drivers after the device's own that serve it and support more, the oldest first.
+  std::vector<Version> (*newer_drivers)(const Device& device) = nullptr;
 };
 
 }  // namespace whichgpu

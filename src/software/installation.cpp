@@ -47,8 +47,18 @@ Installer Installation::conda_installer() const {
 Installer Installation::installer_of(const Distribution& package) const {
   const std::string tool = package.installer();
   if (!conda.empty() && tool != "pip" && tool != "uv") return conda_installer();
-  return {tool == "uv" ? Installer::Tool::uv : Installer::Tool::pip, "",
-          environment.is_active ? fs::path() : environment.interpreter};
+  Installer installer = wheel_installer();
+  if (tool == "uv" || tool == "pip") {
+    installer.tool = tool == "uv" ? Installer::Tool::uv : Installer::Tool::pip;
+  }
+  return installer;
+}
+
+Installer Installation::wheel_installer() const {
+  return {environment.is_uvs ? Installer::Tool::uv : Installer::Tool::pip,
+          "",
+          environment.is_active ? fs::path() : environment.interpreter,
+          {this_platform(), environment.version, os::c_library_version()}};
 }
 
 std::shared_ptr<Provenance> Installation::provenance_of(const Distribution& package) const {

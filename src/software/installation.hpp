@@ -26,6 +26,8 @@ class Installation {
   [[nodiscard]] const CondaPackage* conda_package_called(std::string_view name) const;
   [[nodiscard]] const CondaPackage* conda_owner_of(const std::filesystem::path& file) const;
 
+  /// The tool that would install a wheel here.
+  [[nodiscard]] Installer wheel_installer() const;
   [[nodiscard]] Installer installer_of(const Distribution& package) const;
   [[nodiscard]] std::shared_ptr<Provenance> provenance_of(const Distribution& package) const;
   [[nodiscard]] std::shared_ptr<Provenance> provenance_of(const CondaPackage& package) const;

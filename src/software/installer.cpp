@@ -6,7 +6,6 @@
 #include "base/text/escape.hpp"
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
-#include "software/platform.hpp"
 
 namespace whichgpu {
 namespace {
@@ -28,7 +27,7 @@ std::string command_line(const Installer& installer, std::string_view verb,
   return line + (installer.tool == Tool::uv ? " --python " : " -p ") + place;
 }
 
-bool serves(const BuildChoice& build, const std::optional<ComputeCapability>& gpu,
+bool serves(const CondaBuild& build, const std::optional<ComputeCapability>& gpu,
             const std::optional<Version>& level) {
   if (gpu && (*gpu < build.oldest_gpu || *gpu > build.newest_gpu.value_or(*gpu))) return false;
   return !level || !build.toolkit || build.toolkit->major_number() <= level->major_number();
@@ -46,6 +45,24 @@ std::string Installer::uninstall(const PackageNames& packages) const {
   const bool asks = tool != Tool::uv && conda_program != "pixi";
   return command_line(*this, tool == Tool::conda ? "remove" : "uninstall", packages,
                       asks ? "-y" : "");
+}
+
+// uv has no such command, but runs pip without installing it.
+std::string Installer::download(const PackageNames& packages, const std::string& folder,
+                                const std::string& index) const {
+  std::string options = "--no-deps --only-binary :all: -d " + shell_quoted(folder);
+  if (!index.empty()) options += " --index-url " + shell_quoted(index);
+  if (where.platform != this_platform()) {
+    const std::string processor = where.platform.processor == "ARM64" ? "aarch64" : "x86_64";
+    for (const char* tag :
+         {"manylinux2014_", "manylinux_2_24_", "manylinux_2_27_", "manylinux_2_28_"}) {
+      if (where.platform.system == "Linux")
+        options += formatted(" --platform {}{}", tag, processor);
+    }
+    if (where.platform.system == "Windows") options += " --platform win_amd64";
+  }
+  if (tool == Tool::uv) return "uvx " + command_line({}, "download", packages, options);
+  return command_line(*this, "download", packages, options);
 }
 
 std::string Provenance::upgrade() const {
@@ -77,26 +94,12 @@ std::string Provenance::add_libraries(const std::vector<VendorLibrary>& librarie
   return installer.install(packages);
 }
 
-Commands Provenance::other_build(const std::optional<ComputeCapability>& gpu,
-                                 const std::optional<Version>& level) const {
-  const bool by_conda = installer.tool == Tool::conda;
-  const auto build = std::ranges::find_if(facts->builds, [&](const BuildChoice& one) {
-    return serves(one, gpu, level) && !(by_conda ? one.conda : one.pip).empty();
-  });
-  if (build == facts->builds.end() || is_editable) return {};
-  if (by_conda) return {installer.install(build->conda)};
-  PackageNames removed = parts;
-  PackageNames added = build->pip;
-  for (PackageNames* names : {&removed, &added}) {
-    names->insert(names->end(), companions.begin(), companions.end());
+Commands Provenance::other_conda_build(const std::optional<ComputeCapability>& gpu,
+                                       const std::optional<Version>& level) const {
+  for (const CondaBuild& build : facts->conda_builds) {
+    if (serves(build, gpu, level)) return {installer.install(build.packages)};
   }
-  // The usual index has GPU builds for one platform alone.
-  const bool needs_index = build->only_from_index || this_platform() != Platform{"Linux", "x86-64"};
-  Commands commands;
-  if (!removed.empty()) commands.push_back(installer.uninstall(removed));
-  commands.push_back(installer.install(
-      added, needs_index && !build->index.empty() ? "--index-url " + build->index : ""));
-  return commands;
+  return {};
 }
 
 std::string library_path_command(const Folders& folders) {

@@ -19,6 +19,21 @@ struct Mismatch {
   bool is_known_break = false;  ///< No build of it works with that version.
 };
 
+class Build;
+
+/// Of a package that is not installed, and is known from the catalogue.
+struct CatalogueNotes {
+  std::vector<const Build*> builds;       ///< Its own, then those of its parts and its libraries.
+  std::vector<const Build*> assumed;      ///< Those of them that nothing pins, and are the newest.
+  std::vector<Requirement> requirements;  ///< What it and its parts ask of other packages.
+  std::vector<std::string> lacking;       ///< Those that the catalogue cannot answer.
+  std::vector<std::pair<Requirement, const Build*>> unmet;  ///< With what is to be installed.
+  std::optional<int> toolkit_major;
+  const Build* other_toolkit = nullptr;  ///< Its framework, if it would refuse that one's toolkit.
+  std::string unpinned_framework;        ///< It was judged without this one.
+  std::vector<VendorLibrary> from_system;  ///< It needs these, and nothing would install them.
+};
+
 struct Inventory {
   TargetKind kind = TargetKind::file;
   std::string source;
@@ -44,6 +59,7 @@ struct Inventory {
   std::vector<std::string> absent_frameworks;
   /// Its binaries with their constants searched, if nothing else shows any use of a GPU.
   std::vector<Binary> searched;
+  std::optional<CatalogueNotes> catalogued;
 
   /// Whether it, or a library that it loads, has kernels or a compiler for them.
   [[nodiscard]] bool has_kernels() const;

@@ -1,6 +1,7 @@
 // What a library's or a package's name says about it.
 #include <algorithm>
 
+#include "base/os/folders.hpp"
 #include "base/text/strings.hpp"
 #include "software/toolchain.hpp"
 
@@ -74,6 +75,14 @@ bool names_gpu_back_end(const Toolchains& toolchains, std::string_view package) 
              return !tags.empty() && (word.starts_with(tags.back()) || number_after(word, tags[0]));
            });
   });
+}
+
+bool wheels_clash(const Toolchains& toolchains, std::string_view first, std::string_view second) {
+  return first != second && std::ranges::any_of(toolchains, [&](const Toolchain* one) {
+           return std::ranges::any_of(one->clashing_wheels, [&](const std::string& pattern) {
+             return fits_pattern(first, pattern) && fits_pattern(second, pattern);
+           });
+         });
 }
 
 }  // namespace whichgpu

@@ -4,6 +4,7 @@
 
 #include "base/os/system.hpp"
 #include "base/text/strings.hpp"
+#include "software/catalogue/catalogue.hpp"
 
 namespace whichgpu {
 namespace {
@@ -45,24 +46,6 @@ void add_recorded_files(Inventory& inventory, const Distribution& owner, bool re
   }
 }
 
-/// The vendor's wheels that it asks for, and that another toolkit's would overwrite.
-std::vector<const Distribution*> clashing_wheels(const Distribution& package,
-                                                 const Distributions& installed,
-                                                 const Toolchains& toolchains) {
-  std::vector<const Distribution*> wheels;
-  for (const Requirement& required : package.metadata().requirements) {
-    const Distribution* wheel = installed.named(required.name);
-    const auto clashes = [&](const Toolchain* one) {
-      return fits_any(required.name, one->clashing_wheels);
-    };
-    if (wheel != nullptr && std::ranges::any_of(toolchains, clashes) &&
-        std::ranges::count(wheels, wheel) == 0) {
-      wheels.push_back(wheel);
-    }
-  }
-  return wheels;
-}
-
 void compare_versions_of_parts(Inventory& inventory, const std::vector<const Distribution*>& parts,
                                const Installation& installation) {
   const auto& patterns = inventory.facts->parts;
@@ -99,6 +82,11 @@ void find_known_breaks(Inventory& inventory, const Installation& installation) {
 /// `121` for a framework that was built with 12.1. Empty for a CPU build.
 std::string toolkit_digits(const Inventory& framework, const Toolchains& toolchains) {
   const fs::path site = text_path(framework.source).parent_path();
+  if (framework.catalogued) {
+    std::string digits = framework.catalogued->builds.front()->facts().toolkit;
+    std::erase(digits, '.');
+    return digits;
+  }
   const std::string text = text_of_file(site / text_path(framework.facts->toolkit_file));
   for (const std::string_view line : split(text, '\n')) {
     const auto names_it = [&](const Toolchain* one) {
@@ -133,6 +121,23 @@ std::string unmet_requirement(const Inventory& inventory, const Inventory& frame
 }
 
 }  // namespace
+
+std::vector<const Distribution*> clashing_wheels(const Distribution& package,
+                                                 const Distributions& installed,
+                                                 const Toolchains& toolchains) {
+  std::vector<const Distribution*> wheels;
+  for (const Requirement& required : package.metadata().requirements) {
+    const Distribution* wheel = installed.named(required.name);
+    const auto clashes = [&](const Toolchain* one) {
+      return fits_any(required.name, one->clashing_wheels);
+    };
+    if (wheel != nullptr && std::ranges::any_of(toolchains, clashes) &&
+        std::ranges::count(wheels, wheel) == 0) {
+      wheels.push_back(wheel);
+    }
+  }
+  return wheels;
+}
 
 std::vector<const Distribution*> parts_of(const Distribution& main,
                                           const Installation& installation,

@@ -30,4 +30,9 @@ bool links_to(const Inventory& inventory, const PackageFacts& lender);
 /// Its libraries must have been followed.
 std::optional<Mismatch> mismatch_with(const Inventory& inventory, const Inventory& framework);
 
+/// The vendor's wheels that it asks for, and that another toolkit's would overwrite.
+std::vector<const Distribution*> clashing_wheels(const Distribution& package,
+                                                 const Distributions& installed,
+                                                 const Toolchains& toolchains);
+
 }  // namespace whichgpu

@@ -46,16 +46,13 @@ struct Picking {
   WHICHGPU_FIELDS(prefix, variable, takes_nearest)
 };
 
-/// A build that can be installed, and the GPUs that it serves.
-struct BuildChoice {
+/// A build of conda's, and the GPUs that it serves. The catalogue has pip's.
+struct CondaBuild {
   std::optional<Version> toolkit;
   std::optional<ComputeCapability> oldest_gpu;
   std::optional<ComputeCapability> newest_gpu;
-  std::vector<std::string> pip;
-  std::string index;  ///< Where to get it if the usual index has no such build for this platform.
-  bool only_from_index = false;
-  std::vector<std::string> conda;
-  WHICHGPU_FIELDS(toolkit, oldest_gpu, newest_gpu, pip, index, only_from_index, conda)
+  std::vector<std::string> packages;
+  WHICHGPU_FIELDS(toolkit, oldest_gpu, newest_gpu, packages)
 };
 
 /// A version of another package with which it cannot run a kernel, though it does not say so.
@@ -97,13 +94,17 @@ struct PackageFacts {
   std::string back_end_variable;   ///< Names the one folder of them that counts.
   bool sets_library_path = false;  ///< To a back end's folder and the one above it.
 
-  std::vector<BuildChoice> builds;          ///< The most wanted first.
+  /// The requirements that install it with a GPU's libraries, the most wanted first.
+  std::vector<std::string> installed_as;
+  std::string same_toolkit_minor;  ///< Its versions that need their framework's toolkit exactly.
+  std::vector<CondaBuild> conda_builds;     ///< The most wanted first.
   std::vector<std::string> installed_with;  ///< These must change when its build does.
 
   WHICHGPU_FIELDS(names, source, conda_name, framework, incidental, has_cpu_builds, also_for,
                   through, through_variable, parts, imports, lends, symbols, toolkit_file, opens,
                   libraries_from, optional_files, compiler, picks, breaks, files, back_ends,
-                  back_end_variable, sets_library_path, builds, installed_with)
+                  back_end_variable, sets_library_path, installed_as, same_toolkit_minor,
+                  conda_builds, installed_with)
 };
 
 const std::vector<PackageFacts>& all_package_facts();

@@ -29,6 +29,10 @@ Platform this_platform() {
   return {os::is_windows ? "Windows" : "Linux", processor};
 }
 
+std::string system_named(OperatingSystem os) {
+  return os == OperatingSystem::windows ? "Windows" : "Linux";
+}
+
 std::string processor_named(std::string_view name) {
   const std::string text = lower(name);
   if (text == "x86_64" || text == "64" || text == "amd64") return "x86-64";

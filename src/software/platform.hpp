@@ -11,10 +11,14 @@ namespace whichgpu {
 struct Platform {
   std::string system;     ///< `Linux`, `Windows` or `macOS`.
   std::string processor;  ///< `x86-64`, `ARM64`, ...
+  [[nodiscard]] std::string to_string() const { return system + " on " + processor; }
   friend auto operator<=>(const Platform&, const Platform&) = default;
 };
 
 Platform this_platform();
+
+/// WSL2 is Linux.
+std::string system_named(OperatingSystem os);
 
 /// By any of the names that kernels and wheels have for it.
 std::string processor_named(std::string_view name);

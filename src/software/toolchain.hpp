@@ -65,6 +65,7 @@ struct Toolchain {
   std::vector<std::string_view> gpu_packages;  ///< How the names start of those that reach it.
   std::vector<std::string> clashing_wheels;    ///< For any toolkit they install the same files.
   int usual_major = 0;  ///< The toolkit that the most GPUs and drivers in use can run.
+  Version (*newest_toolkit)(int major) = nullptr;
   /// By the name that package data uses.
   std::optional<VendorLibrary> (*library)(std::string_view name, int major) = nullptr;
   /// The one that a file is, or is a part of. Where majors share a file's name, `major` is taken.
@@ -90,6 +91,9 @@ std::optional<VendorLibrary> vendor_library(const Toolchains& toolchains, std::s
                                             std::optional<int> major);
 
 bool is_vendor_package(const Toolchains& toolchains, std::string_view package);
+
+/// Whether they are one library's wheels for two toolkits, which install the same files.
+bool wheels_clash(const Toolchains& toolchains, std::string_view first, std::string_view second);
 
 /// Whether a word after the first is `gpu`, or is one of a toolchain's `version_tags`.
 bool names_gpu_back_end(const Toolchains& toolchains, std::string_view package);

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.binaries import container, elf, install, pe, wheel, write
+from support.catalogue import newest
 from support.command import whichgpu
 
 FITS = container("sm_80")
@@ -120,10 +121,10 @@ def test_a_wheel_and_its_folder_agree_on_loose_ptx(ask, site, tmp_path, gpu):
 @pytest.mark.parametrize(
     ("installer", "active", "expected"),
     [
-        ("pip", True, "pip install 'torch>=2.11'"),
-        ("uv", True, "uv pip install 'torch>=2.11'"),
-        ("pip", False, "{python} -m pip install 'torch>=2.11'"),
-        ("uv", False, "uv pip install 'torch>=2.11' --python {python}"),
+        ("pip", True, "pip install 'torch=={newest}'"),
+        ("uv", True, "uv pip install 'torch=={newest}'"),
+        ("pip", False, "{python} -m pip install 'torch=={newest}'"),
+        ("uv", False, "uv pip install 'torch=={newest}' --python {python}"),
     ],
 )
 def test_commands_suit_the_installer(ask, site, torch, installer, active, expected):
@@ -134,12 +135,14 @@ def test_commands_suit_the_installer(ask, site, torch, installer, active, expect
         if active
         else ask("torch", "--python", python, gpu="12.0", VIRTUAL_ENV=None)
     )
-    assert found.commands[-1] == expected.format(python=python)
+    assert found.commands[-1] == expected.format(python=python, newest=newest("torch"))
 
 
 def test_the_build_on_offer_fits_the_driver_too(ask, torch):
     torch()
-    assert ask("torch", gpu="12.0", driver="570.26").commands[-1] == "pip install 'torch==2.10.*'"
+    machine = {"gpu": "12.0", "driver": "570.26"}
+    assert "'torch==2.11.0+cu128' --index-url" in ask("torch", **machine).commands[-1]
+    assert ask("torch", "--pypi-only", **machine).commands[-1] == "pip install 'torch==2.10.0'"
 
 
 def test_a_name_stays_one_word_in_a_command(ask, site):

@@ -45,3 +45,9 @@ def copy_of():
 
     yield make_copy
     shutil.rmtree(copy, ignore_errors=True)
+
+
+@pytest.fixture
+def stacks():
+    STACKS.mkdir(parents=True, exist_ok=True)
+    return STACKS

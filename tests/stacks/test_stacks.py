@@ -41,6 +41,7 @@ def question(case, environment):
         case["gpu"],
         "--driver",
         case["driver"],
+        "--pypi-only",  # The fixes are run, and PyPI is the one index that every mirror has.
     ]
 
 

@@ -127,6 +127,30 @@ void drop_small_print(JudgedFile& file) {
   }
 }
 
+bool can_be_spared(const JudgedFile& file, std::size_t working) {
+  return can_stand_in(working, file.containers) ||
+         (working != 0 && is_specialised_file(*file.code));
+}
+
+/// Where the driver refuses every file, a module for other GPUs is no second reason.
+void drop_lesser_gaps(std::vector<JudgedFile>& files, Ownership deciding) {
+  const auto is_lack_of_code = [](const Finding& one) {
+    return one.code == "no-device-code" && one.severity == Severity::error;
+  };
+  std::size_t has_code = 0;
+  for (const JudgedFile& file : files) {
+    if (file.code->ownership == deciding && file.fails() &&
+        std::ranges::none_of(file.judgement.findings, is_lack_of_code)) {
+      has_code = std::max(has_code, file.containers);
+    }
+  }
+  for (JudgedFile& file : files) {
+    if (file.code->ownership == deciding && !file.code->compiler && can_be_spared(file, has_code)) {
+      std::erase_if(file.judgement.findings, is_lack_of_code);
+    }
+  }
+}
+
 /// The target's own code decides. Only if it has none does that of its libraries, and a vendor's
 /// last. A file that fails then refuses the device, unless one that works can stand in for it.
 void weigh_failures(std::vector<JudgedFile>& files) {
@@ -146,12 +170,12 @@ void weigh_failures(std::vector<JudgedFile>& files) {
     if (!file.fails()) continue;
     // A file with no code of its own still runs the runtime that it links.
     const bool is_needed = ownership < deciding || file.code->compiler;
-    const bool spare = ownership > deciding || can_stand_in(working, file.containers) ||
-                       (working != 0 && is_specialised_file(*file.code));
+    const bool spare = ownership > deciding || can_be_spared(file, working);
     if (file.code->is_extra || (spare && !is_needed)) soften(file);
   }
   // What would fail beside a refusal is of no interest.
   if (std::ranges::none_of(files, &JudgedFile::fails)) return;
+  drop_lesser_gaps(files, deciding);
   std::erase_if(files, [](const JudgedFile& file) { return !file.fails(); });
 }
 

@@ -119,17 +119,17 @@ std::vector<Finding> installation_findings(const Inventory& inventory) {
         formatted("it does its GPU work through {}, which is not installed", join(choices, " or ")),
         {}, "Install it.", {package.installer.install({by_conda ? conda_name : choices.front()})}));
   }
-  if (!inventory.unpicked.empty()) {
-    const Picking& picks = *inventory.facts->picks;
-    findings.push_back(
-        make_finding("library-missing", Severity::error,
-                     formatted("it has no {}{}, the library that it would pick", picks.prefix,
-                               inventory.unpicked),
-                     {formatted("it goes by {}, else by how {} was built", picks.variable,
-                                title_of(*inventory.through.front()))},
-                     "Install a release that has one.", {package.upgrade()}));
-  }
   return findings;
+}
+
+Finding unpicked_finding(const Inventory& inventory) {
+  const Picking& picks = *inventory.facts->picks;
+  return make_finding(
+      "library-missing", Severity::error,
+      formatted("it has no {}{}, the library that it would pick", picks.prefix, inventory.unpicked),
+      {formatted("it goes by {}, else by how {} was built", picks.variable,
+                 title_of(*inventory.through.front()))},
+      Fix{"Install a release that has one.", {inventory.provenance->upgrade()}});
 }
 
 }  // namespace whichgpu

@@ -5,6 +5,7 @@
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
 #include "model/finding_codes.hpp"
+#include "software/catalogue/catalogue.hpp"
 
 namespace whichgpu {
 namespace {
@@ -19,7 +20,7 @@ std::shared_ptr<const Provenance> provenance_of(const DeviceCode& code,
   if (!inventory.provenance || code.ownership != Ownership::vendors) return inventory.provenance;
   const auto library = vendor_library(toolchains(), code.file, code.toolkit_major);
   const PackageFacts& facts = facts_of_package(library ? library->wheel : "");
-  if (facts.builds.empty()) return inventory.provenance;
+  if (facts.conda_builds.empty()) return inventory.provenance;
   const Installer& installer = inventory.provenance->installer;
   return std::make_shared<Provenance>(
       Provenance{installer.tool == Installer::Tool::conda ? facts.conda_name : library->wheel, "",
@@ -98,11 +99,15 @@ class Assessment {
  public:
   Assessment(const Inventory& target, Requirements& needs) : target_(target), needs_(needs) {}
 
-  void run(bool runs_here) {
-    notes_ = {
-        .platforms = target_.platforms, .runs_here = runs_here, .package = target_.provenance};
+  void run(const TargetOptions& options) {
+    notes_ = {.platforms = target_.platforms,
+              .runs_here = options.follow_libraries &&
+                           (target_.is_installed || !options.for_another_machine),
+              .package = target_.provenance,
+              .pypi_only = options.pypi_only};
     add(target_);
     needs_.description = description_of(target_, code_);
+    if (target_.catalogued) describe_by_catalogue();
     for (const Inventory* worker : target_.through) {
       needs_.through.push_back(worker->provenance->name);
       add(*worker);
@@ -112,6 +117,14 @@ class Assessment {
   }
 
  private:
+  void describe_by_catalogue() {
+    notes_.processor = target_.provenance->installer.where.platform.processor;
+    needs_.description = catalogue_description(target_);
+    needs_.variant = variant_of(target_);
+    needs_.basis = target_.catalogued->builds.front()->facts().basis;
+    needs_.catalogue_date = catalogue_date();
+  }
+
   /// A package that is only required, beside the framework that does the main work.
   [[nodiscard]] bool is_extra(const Inventory& one) const {
     return &one != &target_ && !one.facts->framework &&
@@ -120,7 +133,9 @@ class Assessment {
   }
 
   void add(const Inventory& one) {
-    std::vector<Finding> findings = installation_findings(one);
+    std::vector<Finding> findings =
+        one.catalogued ? catalogue_findings(one) : installation_findings(one);
+    if (!one.unpicked.empty()) findings.push_back(unpicked_finding(one));
     const LoadJudgement loading = one.dependencies ? judge_loading(one) : LoadJudgement();
     std::ranges::copy(loading.findings, std::back_inserter(findings));
     notes_.has_gaps = notes_.has_gaps || loading.has_gaps;
@@ -132,8 +147,9 @@ class Assessment {
       code.is_extra = is_extra(one);
       code_.push_back(std::move(code));
     }
-    const bool is_explained =
-        !loading.complete || !one.absent_frameworks.empty() || !one.unpicked.empty();
+    const bool is_explained = !loading.complete || !one.absent_frameworks.empty() ||
+                              !one.unpicked.empty() ||
+                              (one.catalogued && !one.catalogued->lacking.empty());
     if (!one.has_kernels() && !is_explained) explain_lack_of_kernels(one, findings);
     for (Finding& finding : findings) {
       name_package(finding, title);
@@ -181,7 +197,7 @@ std::string title_of(const Inventory& inventory) {
 
 void name_package(Finding& finding, const std::string& title) {
   if (title.empty() || finding.summary.starts_with(title.substr(0, title.find(' ') + 1)) ||
-      finding.code == "conflicting-packages") {
+      finding.code == "conflicting-packages" || finding.code == "documented-build") {
     return;
   }
   if (finding.summary.starts_with("it ")) {
@@ -200,8 +216,7 @@ Requirements requirements_of(const Inventory& inventory, std::string_view target
                                           formatted("{} is a script", target), {inventory.source},
                                           "Check the program or the Python package that it runs."));
   } else {
-    Assessment(inventory, needs)
-        .run(options.follow_libraries && (inventory.is_installed || !options.for_another_machine));
+    Assessment(inventory, needs).run(options);
   }
   return needs;
 }

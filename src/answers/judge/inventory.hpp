@@ -15,6 +15,8 @@ struct BuildNotes {
   std::shared_ptr<const Provenance> package;  ///< Null unless the target came as one.
   /// The package that would have to be replaced to use another vendor's GPU, or a GPU at all.
   std::shared_ptr<const Provenance> to_replace;
+  std::string processor = this_platform().processor;  ///< Of the machine in question.
+  bool pypi_only = false;
 };
 
 /// `target` is the name that the user gave.
@@ -29,6 +31,14 @@ void name_package(Finding& finding, const std::string& title);
 
 /// What is amiss with how it and the packages around it are installed.
 std::vector<Finding> installation_findings(const Inventory& inventory);
+
+/// For a package that has no library for its framework's toolkit.
+Finding unpicked_finding(const Inventory& inventory);
+
+// For an inventory that comes from the catalogue.
+std::vector<Finding> catalogue_findings(const Inventory& inventory);
+std::string catalogue_description(const Inventory& inventory);
+std::string variant_of(const Inventory& inventory);
 
 struct LoadJudgement {
   std::vector<Finding> findings;
@@ -50,5 +60,9 @@ Finding explain_missing_code(const Inventory& inventory);
 /// What is wrong with running it on that system, if anything is.
 std::optional<Finding> platform_finding(const Requirements& needs, OperatingSystem os,
                                         bool os_is_assumed);
+
+/// As `judge`, for a build that might be installed. What keeps a device from this process does not
+/// count, an unknown driver refuses nothing, and no fix looks for another build.
+std::vector<Verdict> judge_on_trial(const Machine& machine, const Requirements& requirements);
 
 }  // namespace whichgpu

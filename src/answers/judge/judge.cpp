@@ -4,6 +4,7 @@
 
 #include "answers/diagnose/obstacles.hpp"
 #include "answers/judge/inventory.hpp"
+#include "answers/suggest/replacements.hpp"
 #include "base/text/format.hpp"
 #include "model/finding_codes.hpp"
 #include "model/vendors.hpp"
@@ -55,8 +56,7 @@ void offer_other_build(const JudgedCase& judged, std::vector<Finding>& findings)
     }
     const auto& package = needs.build->to_replace;
     if (!package || gate.toolkit_level == nullptr) continue;
-    const Commands commands =
-        package->other_build(judged.device.compute_capability, gate.toolkit_level(judged.device));
+    const Commands commands = judged.other_build(*package, "");
     if (commands.empty()) continue;
     set_fix(finding, {formatted("Install a build of {} for this GPU.", package->name), commands});
   }
@@ -148,13 +148,13 @@ void decide(Verdict& verdict, bool has_gaps) {
   verdict.error_code = first != nullptr ? first->number : 0;
 }
 
-}  // namespace
-
-std::vector<Verdict> judge(const Machine& machine, const Requirements& requirements) {
+std::vector<Verdict> verdicts_for(const Machine& machine, const Requirements& requirements,
+                                  bool is_trial) {
   const Snapshot& snapshot = snapshot_of(machine);
-  const bool hypothetical = is_hypothetical(machine);
+  const bool hypothetical = is_trial || is_hypothetical(machine);
   const auto obstacles = hypothetical ? Obstacles() : find_obstacles(machine);
   const auto foreign = platform_finding(requirements, snapshot.host.os, snapshot.assumed_os);
+  Replacements replacements(machine, requirements);
   std::vector<Verdict> verdicts;
   for (const Device& device : machine.devices) {
     const auto obstacle = obstacles.find(device.id);
@@ -164,16 +164,30 @@ std::vector<Verdict> judge(const Machine& machine, const Requirements& requireme
     verdict.name = device.name;
     verdict.driver_version = device.driver_version;
     const auto see = runtime_of(device).gate.as_programs_see;
-    verdict.findings = gather_findings(
-        {requirements, see != nullptr ? see(device, snapshot) : device, snapshot.host.os,
-         snapshot.environment, hypothetical, snapshot.supposed_driver, snapshot},
-        obstacle != obstacles.end() ? &obstacle->second : nullptr);
+    const Device seen = see != nullptr ? see(device, snapshot) : device;
+    const auto other_build = [&](const Provenance& package, std::string_view file) {
+      return is_trial ? Commands() : replacements.commands(package, seen, file);
+    };
+    verdict.findings =
+        gather_findings({requirements, seen, snapshot.host.os, snapshot.environment, hypothetical,
+                         snapshot.supposed_driver, snapshot, nullptr, other_build},
+                        obstacle != obstacles.end() ? &obstacle->second : nullptr);
     if (foreign) {
       verdict.findings.insert(verdict.findings.begin(), *foreign);
     }
     decide(verdict, requirements.build && requirements.build->has_gaps);
   }
   return verdicts;
+}
+
+}  // namespace
+
+std::vector<Verdict> judge(const Machine& machine, const Requirements& requirements) {
+  return verdicts_for(machine, requirements, false);
+}
+
+std::vector<Verdict> judge_on_trial(const Machine& machine, const Requirements& requirements) {
+  return verdicts_for(machine, requirements, true);
 }
 
 Answer answer(const Machine& machine, const std::vector<Verdict>& verdicts, Require require) {

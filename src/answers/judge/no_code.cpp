@@ -32,11 +32,11 @@ Sign sign_in_binaries(const std::vector<Binary>& binaries) {
 
 Sign sign_in_package(const Inventory& target) {
   if (target.contents.binaries.empty()) return target.source + " has no compiled code at all";
-  for (const auto& [required, specifier, extra, conditional] : target.metadata.requirements) {
-    if (!extra.empty() || conditional) continue;
+  for (const Requirement& required : target.metadata.requirements) {
+    if (!required.marker.empty()) continue;
     for (const Toolchain* toolchain : toolchains()) {
       for (const std::string_view start : toolchain->gpu_packages) {
-        if (required.starts_with(start)) return "it requires " + required;
+        if (required.name.starts_with(start)) return "it requires " + required.name;
       }
     }
   }
@@ -90,10 +90,14 @@ Finding explain_missing_code(const Inventory& target) {
         name + " carries no kernels to judge; it may compile or load them at run time", {*sign},
         "Check the library or package that holds its kernels, if any does.");
   }
-  return make_finding("cpu-only-build", Severity::error,
-                      name + " is a CPU-only build, as far as CUDA goes",
-                      {target.source + " has no GPU code, and needs no CUDA library"},
-                      "Install or make a build with CUDA support.");
+  const bool lacks_extra = target.catalogued && target.platforms.empty();
+  return make_finding(
+      "cpu-only-build", Severity::error,
+      name + (lacks_extra
+                  ? " by itself is for the CPU alone: an extra brings its GPU code, on Linux"
+                  : " is a CPU-only build, as far as CUDA goes"),
+      {target.source + " has no GPU code, and needs no CUDA library"},
+      "Install or make a build with CUDA support.");
 }
 
 }  // namespace whichgpu

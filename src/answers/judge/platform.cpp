@@ -12,8 +12,7 @@ std::optional<Finding> platform_finding(const Requirements& needs, OperatingSyst
                                         bool os_is_assumed) {
   if (!needs.build || needs.build->platforms.empty()) return std::nullopt;
   const BuildNotes& build = *needs.build;
-  const Platform wanted{os == OperatingSystem::windows ? "Windows" : "Linux",
-                        this_platform().processor};
+  const Platform wanted{system_named(os), build.processor};
   if (build.platforms.contains(wanted)) return std::nullopt;
   const bool fits_system =
       std::ranges::count(build.platforms, wanted.system, &Platform::system) != 0;
@@ -22,7 +21,7 @@ std::optional<Finding> platform_finding(const Requirements& needs, OperatingSyst
   // Of a machine that is not this one, the processor is never known, and the system may not be.
   const bool is_certain = build.runs_here || has_no_gpus || (!fits_system && !os_is_assumed);
   std::vector<std::string> names;
-  for (const Platform& one : build.platforms) names.push_back(one.system + " on " + one.processor);
+  for (const Platform& one : build.platforms) names.push_back(one.to_string());
   const std::string built =
       formatted("{} is built for {}", short_name(needs.target), join(names, " and "));
   if (!is_certain) {
@@ -32,8 +31,7 @@ std::optional<Finding> platform_finding(const Requirements& needs, OperatingSyst
   std::vector<std::string> commands;
   if (build.package) commands.push_back(build.package->reinstall());
   return make_finding("wrong-platform", Severity::error,
-                      formatted("{}, not for {} on {}", built, wanted.system, wanted.processor),
-                      {needs.source},
+                      formatted("{}, not for {}", built, wanted.to_string()), {needs.source},
                       Fix{"Install the build for this system and processor.", commands});
 }
 

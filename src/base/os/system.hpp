@@ -31,6 +31,9 @@ std::vector<std::string> arguments(int argc, char** argv);
 
 std::string host_name();
 
+/// glibc's, as `2.36`. Empty on a system that has another.
+std::string c_library_version();
+
 /// The program or shared library that holds this code, with links resolved.
 std::filesystem::path own_file();
 

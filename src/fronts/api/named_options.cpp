@@ -166,7 +166,12 @@ SelectOptions select_options(const NamedOptions& given, Origin origin, const Pro
 TargetOptions target_options(Origin origin, const NamedOptions& given, const Progress& progress) {
   return {.python = given.path("python"),
           .progress = progress,
-          .for_another_machine = origin != Origin::here};
+          .for_another_machine = origin != Origin::here,
+          .os = given.choice<OperatingSystem>("os", "system"),
+          .processor = given.value("processor").value_or(""),
+          .python_version = given.value("python_version").value_or(""),
+          .pypi_only = given.flag("pypi_only", false),
+          .extras = given.values("extra")};
 }
 
 Require required_devices(const NamedOptions& given, Origin origin, std::string_view what) {

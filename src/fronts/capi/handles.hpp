@@ -95,6 +95,7 @@ struct whichgpu_verdict {
 struct whichgpu_verdicts {
   std::vector<whichgpu::Requirements> targets;
   whichgpu::Answer answer;
+  std::vector<whichgpu::NotJudged> not_judged;
   std::vector<whichgpu::Verdict> values;
   std::vector<whichgpu_verdict> verdicts = whichgpu::capi::views_of<whichgpu_verdict>(values);
 };

@@ -11,36 +11,56 @@ static_assert(WHICHGPU_REASON_DRIVER == reason_driver && WHICHGPU_REASON_DEVICE 
 
 namespace {
 
-/// Of the whole environment, if `target` is null.
-whichgpu_verdicts* new_verdicts(const whichgpu_machine* machine, const char* target,
-                                const char* const* options) {
-  const NamedOptions given =
-      read_options(options, {"driver", "cuda", "python", "require", "fail_on"});
+/// `resolve` gives the targets. `more` are the options that it takes beside the usual.
+template <typename Resolve>
+whichgpu_verdicts* new_verdicts(const whichgpu_machine* machine, const char* const* options,
+                                std::vector<std::string> more, Resolve resolve) {
+  more.insert(more.end(), {"driver", "cuda", "python", "require", "fail_on", "python_version",
+                           "processor", "pypi_only"});
+  const NamedOptions given = read_options(options, more);
   const std::vector<Machine> judged = machines_of(*required(machine, "machine"), given);
   const Require require = required_devices(given, machine->origin, "requirement");
   const FailOn fail_on =
       given.choice<FailOn>("fail_on", "verdict to fail on").value_or(FailOn::incompatible);
-  const TargetOptions search = target_options(machine->origin, given);
-  Checked checked = check(judged,
-                          target != nullptr ? std::vector{resolve_target(target, search)}
-                                            : resolve_environment(search).targets,
-                          require, fail_on);
+  ListedTargets listed =
+      resolve(for_machine(target_options(machine->origin, given), judged.front()), given);
+  Checked checked = check(judged, std::move(listed.targets), require, fail_on);
   return new whichgpu_verdicts{std::move(checked.targets), checked.answer,
-                               std::move(checked.verdicts)};
+                               std::move(listed.not_judged), std::move(checked.verdicts)};
 }
 
 }  // namespace
 
 whichgpu_status whichgpu_judge(const whichgpu_machine* machine, const char* target,
                                const char* const* options, whichgpu_verdicts** verdicts) {
-  return produce(verdicts,
-                 [&] { return new_verdicts(machine, required(target, "target"), options); });
+  return produce(verdicts, [&] {
+    required(target, "target");
+    return new_verdicts(machine, options, {},
+                        [&](const TargetOptions& search, const NamedOptions& /*given*/) {
+                          return ListedTargets{{resolve_target(target, search)}};
+                        });
+  });
 }
 
 whichgpu_status whichgpu_judge_environment(const whichgpu_machine* machine,
                                            const char* const* options,
                                            whichgpu_verdicts** verdicts) {
-  return produce(verdicts, [&] { return new_verdicts(machine, nullptr, options); });
+  const auto resolve = [](const TargetOptions& search, const NamedOptions& /*given*/) {
+    return ListedTargets{resolve_environment(search).targets};
+  };
+  return produce(verdicts, [&] { return new_verdicts(machine, options, {}, resolve); });
+}
+
+whichgpu_status whichgpu_judge_packages(const whichgpu_machine* machine, const char* const* options,
+                                        whichgpu_verdicts** verdicts) {
+  const auto resolve = [](const TargetOptions& search, const NamedOptions& given) {
+    std::vector<std::filesystem::path> files;
+    for (const std::string& file : given.values("requirements")) files.push_back(text_path(file));
+    return resolve_packages(given.values("package"), files, search);
+  };
+  return produce(verdicts, [&] {
+    return new_verdicts(machine, options, {"package", "requirements", "extra"}, resolve);
+  });
 }
 
 void whichgpu_verdicts_free(whichgpu_verdicts* verdicts) { delete verdicts; }
@@ -60,7 +80,7 @@ const whichgpu_verdict* whichgpu_verdicts_at(const whichgpu_verdicts* verdicts, 
 whichgpu_status whichgpu_verdicts_json(const whichgpu_verdicts* verdicts, char** json) {
   return produce_text(json, [&] {
     required(verdicts, "verdicts");
-    return as_json(verdicts->targets, verdicts->values, verdicts->answer);
+    return as_json(verdicts->targets, verdicts->values, verdicts->answer, verdicts->not_judged);
   });
 }
 

@@ -40,6 +40,15 @@ std::vector<Parameter> with_hypothetical_parameters(std::vector<Parameter> own) 
   return with_machine_parameters(std::move(own));
 }
 
+std::vector<Parameter> with_catalogue_parameters(std::vector<Parameter> own) {
+  own.insert(own.end(),
+             {python_parameter(),
+              {"--python-version", "VERSION", "The Python that is to install a package: 3.12"},
+              {"--processor", "x86_64|aarch64", "The processor that it is for (default: this one)"},
+              {"--pypi-only", "", "Name no build from another index, such as PyTorch's own"}});
+  return with_hypothetical_parameters(std::move(own));
+}
+
 std::vector<Parameter> with_selection_parameters(std::vector<Parameter> own) {
   own.insert(
       own.begin(),

@@ -8,6 +8,7 @@
 #include "whichgpu/inspect.hpp"
 #include "whichgpu/json.hpp"
 #include "whichgpu/placement.hpp"
+#include "whichgpu/suggest.hpp"
 
 namespace whichgpu {
 namespace {
@@ -36,13 +37,18 @@ Json passed_over_json(const PassedOver& passed) {
   return {{"device", passed.device}, {"reason", passed.reason}};
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 Json target_json(const Requirements& target) {
   return {{"target", target.target},
           {"kind", json_fact(target.kind)},
           {"description", target.description},
           {"source", target.source},
-          {"version", target.version.empty() ? Json() : Json(target.version)},
+          {"version", text_or_null(target.version)},
           {"through", target.through},
+          {"variant", text_or_null(target.variant)},
+          {"basis", text_or_null(target.basis)},
+          {"catalogue_date", text_or_null(target.catalogue_date)},
           {"findings", json_list(target.findings, finding_json)}};
 }
 
@@ -105,10 +111,35 @@ std::string as_json(const Diagnosis& diagnosis) {
 
 std::string as_json(const std::vector<Requirements>& targets, const std::vector<Verdict>& verdicts,
                     std::optional<Answer> answer) {
+  return as_json(targets, verdicts, answer, {});
+}
+
+std::string as_json(const std::vector<Requirements>& targets, const std::vector<Verdict>& verdicts,
+                    std::optional<Answer> answer, const std::vector<NotJudged>& not_judged) {
   Json json = json_result();
   json["answer"] = json_fact(answer);
   json["targets"] = json_list(targets, target_json);
   json["verdicts"] = json_list(verdicts, verdict_json);
+  json["not_judged"] = json_list(not_judged, [](const NotJudged& each) -> Json {
+    return {
+        {"place", each.place}, {"package", text_or_null(each.package)}, {"reason", each.reason}};
+  });
+  return json_text(json);
+}
+
+std::string as_json(const Suggestions& suggestions) {
+  Json json = json_result();
+  json["answer"] = json_fact(suggestions.answer);
+  json["catalogue_date"] = suggestions.catalogue_date;
+  json["platform"] = suggestions.platform;
+  json["python"] = text_or_null(suggestions.python);
+  json["devices"] = suggestions.devices;
+  json["suggestions"] = json_list(suggestions.suggestions, [](const Suggestion& each) -> Json {
+    return {{"package", each.package}, {"version", each.version},         {"variant", each.variant},
+            {"basis", each.basis},     {"requirement", each.requirement}, {"python", each.python}};
+  });
+  json["commands"] = suggestions.commands;
+  json["findings"] = json_list(suggestions.findings, finding_json);
   return json_text(json);
 }
 

@@ -31,10 +31,14 @@ struct CheckReport {
   const std::optional<EnvironmentTargets>& environment;  ///< If the targets are all of one.
   bool named_gpus;
   bool verbose;
+  const std::vector<NotJudged>& not_judged;
 };
 /// A list, or a grid for several targets, several `named_gpus` or several machines.
 void print_verdicts(const CheckReport& report);
 void print_profiles(const std::vector<Requirements>& profiles);
+
+void print_suggestions(const std::vector<Machine>& machines, const Suggestions& found,
+                       bool verbose);
 
 void print_inspection(const Inspection& inspection);
 

@@ -1,5 +1,6 @@
 // The text of `whichgpu check`.
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/text/escape.hpp"
@@ -18,7 +19,7 @@ class VerdictText {
  public:
   explicit VerdictText(const CheckReport& report) : report_(report), table_(report) {}
 
-  [[nodiscard]] std::string list(std::size_t target) const {
+  [[nodiscard]] std::string list(std::size_t target, std::size_t lines_taken) const {
     std::vector<Section> sections;
     const bool has_no_gpu = table_.kinds().empty();
     if (has_no_gpu) sections.push_back({"", report_.targets[target].findings});
@@ -43,15 +44,18 @@ class VerdictText {
       }
       sections.push_back(std::move(section));
     }
-    return heading_of(report_.targets[target]) + table_.fitted(sections, has_no_gpu ? 2 : 1) +
-           (has_no_gpu ? no_gpu : "");
+    return heading_of(report_.targets[target]) +
+           table_.fitted(sections, lines_taken + (has_no_gpu ? 2 : 1)) + (has_no_gpu ? no_gpu : "");
   }
 
   /// Targets down and devices across, then each cause once.
   [[nodiscard]] std::string targets_by_gpus(std::size_t lines_taken) const {
     const bool of_packages = report_.environment.has_value();
+    const bool of_builds =
+        std::ranges::none_of(report_.targets, &std::string::empty, &Requirements::catalogue_date);
     std::vector<std::string> heading{of_packages ? "PACKAGE" : "TARGET",
-                                     of_packages ? "VERSION" : "KIND"};
+                                     of_builds ? "BUILD" : "KIND"};
+    if (of_packages) heading.back() = "VERSION";
     for (const Kind& kind : table_.kinds()) heading.push_back(table_.column_of(kind));
     const bool any_through = std::ranges::any_of(
         report_.targets, [](const Requirements& one) { return !one.through.empty(); });
@@ -61,6 +65,7 @@ class VerdictText {
       const Requirements& needs = report_.targets[target];
       Row& row = rows.emplace_back(
           Row{{needs.target}, {of_packages ? needs.version : std::string(to_string(needs.kind))}});
+      if (of_builds) row.back().text = needs.variant;
       for (const Kind& kind : table_.kinds())
         row.push_back(verdict_cell(table_.at(target, 0, kind)));
       if (any_through) row.push_back({some_of(needs.through, 3)});
@@ -100,23 +105,55 @@ std::size_t print_environment_heading(const EnvironmentTargets& environment) {
   return 2;
 }
 
+/// A line for each reason. Returns how many lines that took.
+std::size_t print_not_judged(const CheckReport& report) {
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const NotJudged& one : report.not_judged) {
+    by_reason[one.reason].push_back(one.package.empty() ? one.place : one.package);
+  }
+  for (const auto& [reason, names] : by_reason) {
+    print_line(formatted("Not judged, as {}: {}", reason,
+                         report.verbose ? join(names, ", ") : some_of(names, 4)));
+  }
+  return by_reason.size();
+}
+
+/// A table has no room for what each target's own heading says. Returns how many lines that took.
+std::size_t print_catalogue_heading(const CheckReport& report) {
+  const auto& targets = report.targets;
+  const auto dated = std::ranges::find_if(
+      targets, [](const Requirements& one) { return !one.catalogue_date.empty(); });
+  if (dated == targets.end()) return 0;
+  if (!report.verbose) {
+    print_line(formatted("By the catalogue of {}.", dated->catalogue_date));
+    return 1;
+  }
+  for (const Requirements& target : targets) print(heading_of(target));
+  return targets.size();
+}
+
 }  // namespace
 
 void print_verdicts(const CheckReport& report) {
-  const std::size_t lines = report.environment ? print_environment_heading(*report.environment) : 0;
+  std::size_t lines = report.environment ? print_environment_heading(*report.environment) : 0;
+  lines += print_not_judged(report);
+  if (report.targets.empty() && !report.environment)
+    print_line("No package of the catalogue is listed.");
   if (report.targets.empty()) return;
   const VerdictText text(report);
   const std::size_t devices = report.machines.front().devices.size();
   if (report.machines.size() > 1 || (report.named_gpus && devices > 1 && !text.fits_across())) {
+    if (report.targets.size() > 1) lines += print_catalogue_heading(report);
     print(gpus_by_drivers(report, lines));
   } else if (devices == 0 && report.environment) {
     print(text.targets_by_gpus(lines + 1));
     print(no_gpu);
   } else if (devices != 0 && (report.environment || report.targets.size() > 1 ||
                               (report.named_gpus && devices > 1))) {
-    print(text.targets_by_gpus(lines));
+    print(text.targets_by_gpus(lines + print_catalogue_heading(report)));
   } else {
-    for (std::size_t target = 0; target < report.targets.size(); ++target) print(text.list(target));
+    for (std::size_t target = 0; target < report.targets.size(); ++target)
+      print(text.list(target, lines));
   }
 }
 

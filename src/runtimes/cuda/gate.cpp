@@ -177,6 +177,19 @@ std::optional<Finding> unknown_driver_finding(const JudgedCase& judged, const Ve
                       "Give the version with `--driver`.");
 }
 
+std::vector<Version> newer_branches(const Device& device) {
+  if (!device.driver_version || !device.compute_capability) return {};
+  const auto last = architecture_of(*device.compute_capability).last_branch;
+  std::vector<Version> branches;
+  for (const CudaRelease& release : cuda_releases()) {
+    if (release.branch > branch_of(*device.driver_version) &&
+        release.branch <= last.value_or(release.branch)) {
+      branches.push_back(*Version::parse(std::to_string(release.branch)));
+    }
+  }
+  return branches;
+}
+
 Device as_cuda_sees_it(Device device, const Snapshot& snapshot) {
   const auto& libcuda = snapshot.management.libcuda;
   if (!libcuda || !device.cuda_version) return device;
@@ -226,7 +239,8 @@ Gate cuda_gate() {
           .judge_file = judge_file_code,
           .driver_needed = unknown_driver_finding,
           .judge_supposed_driver = judge_retirement,
-          .toolkit_level = driver_cuda_level};
+          .toolkit_level = driver_cuda_level,
+          .newer_drivers = newer_branches};
 }
 
 }  // namespace whichgpu

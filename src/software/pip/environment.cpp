@@ -95,6 +95,24 @@ fs::path interpreter_in(const fs::path& prefix) {
   return {};
 }
 
+/// By its folder under lib/, else by pyvenv.cfg, else by Windows' python312.dll.
+std::string python_version(const fs::path& prefix, std::string_view folder,
+                           std::string_view settings) {
+  const auto minor_after = [](std::string_view text, std::string_view start) {
+    if (!text.starts_with(start)) return std::optional<int>();
+    text.remove_prefix(start.size());
+    return parse_integer<int>(text.substr(0, text.find_first_not_of("0123456789")));
+  };
+  auto minor = minor_after(folder, "python3.");
+  for (const char* key : {"version", "version_info"}) {
+    if (!minor) minor = minor_after(field_of(settings, key, '=').value_or(""), "3.");
+  }
+  for (const fs::path& library : minor ? Folders() : paths_like(prefix / "python3*.dll")) {
+    minor = std::max(minor, minor_after(path_text(library.filename()), "python3"));
+  }
+  return minor ? "3." + std::to_string(*minor) : "";
+}
+
 bool is_active(const fs::path& prefix) {
   for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     const std::string active = os::environment_variable(name).value_or("");
@@ -133,6 +151,9 @@ PythonEnvironment python_environment(const fs::path& python) {
     environment.own_site = real_path(*site);
   }
   environment.is_active = is_active(prefix);
+  environment.version = python_version(prefix, path_text(version), settings);
+  environment.is_isolated = !settings.empty() || is_folder(prefix / "conda-meta");
+  environment.is_uvs = field_of(settings, "uv", '=').has_value();
   return environment;
 }
 

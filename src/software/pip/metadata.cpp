@@ -5,66 +5,6 @@
 #include "base/text/strings.hpp"
 
 namespace whichgpu {
-namespace {
-
-std::vector<int> release_numbers(std::string_view version) {
-  std::vector<int> numbers;
-  for (const auto part : split(version.substr(0, version.find_first_not_of("0123456789.")), '.')) {
-    if (const auto number = parse_integer<int>(part)) numbers.push_back(*number);
-  }
-  return numbers;
-}
-
-bool meets_clause(std::vector<int> version, std::string_view clause) {
-  const std::string_view sign = clause.substr(0, clause.find_first_not_of("<>=!~"));
-  std::vector<int> wanted = release_numbers(trim(clause.substr(sign.size())));
-  if (wanted.empty() || version.empty()) return true;
-  const std::size_t given = wanted.size();
-  wanted.resize(std::max(given, version.size()));
-  version.resize(wanted.size());
-  const auto agree_in = [&](std::size_t count) {
-    return std::equal(wanted.begin(), wanted.begin() + static_cast<int>(count), version.begin());
-  };
-  const bool same = agree_in(clause.ends_with('*') ? given : wanted.size());
-  if (sign == "~=") return version >= wanted && agree_in(given - 1);
-  if (sign == "!=") return !same;
-  return (same && sign.ends_with('=')) || (sign.starts_with('<') && version < wanted) ||
-         (sign.starts_with('>') && version > wanted) || sign.empty();
-}
-
-Requirement parse_requirement(std::string_view text) {
-  const std::string_view marker = text.substr(std::min(text.find(';'), text.size()));
-  text.remove_suffix(marker.size());
-  Requirement required{normalised_package_name(text.substr(0, text.find_first_of(" [(<>=!~@")))};
-  if (const auto at = text.find_first_of("<>=!~");
-      at != std::string::npos && !contains(text, "@")) {
-    required.specifier = text.substr(at);
-    std::erase_if(required.specifier, [](char c) { return c == ' ' || c == ')'; });
-  }
-  required.conditional = !marker.empty();
-  if (const auto at = marker.find("extra"); at != std::string_view::npos) {
-    const std::string_view rest = marker.substr(marker.find_first_of("'\"", at) + 1);
-    required.extra = normalised_package_name(rest.substr(0, rest.find_first_of("'\"")));
-  }
-  return required;
-}
-
-}  // namespace
-
-std::string normalised_package_name(std::string_view name) {
-  std::string normal;
-  for (const char c : lower(name)) {
-    const bool separator = c == '-' || c == '_' || c == '.';
-    if (!separator || !normal.ends_with('-')) normal += separator ? '-' : c;
-  }
-  return normal;
-}
-
-bool meets_specifier(std::string_view version, std::string_view specifier) {
-  return std::ranges::all_of(split(specifier, ','), [&](std::string_view clause) {
-    return meets_clause(release_numbers(version), trim(clause));
-  });
-}
 
 PackageMetadata parse_package_metadata(std::string_view text) {
   PackageMetadata metadata;
@@ -73,8 +13,9 @@ PackageMetadata parse_package_metadata(std::string_view text) {
     if (line.starts_with(' ')) continue;      // The rest of a licence's text.
     if (auto name = field_of(line, "Name", ':')) metadata.name = *name;
     if (auto version = field_of(line, "Version", ':')) metadata.version = *version;
-    if (const auto required = field_of(line, "Requires-Dist", ':')) {
-      metadata.requirements.push_back(parse_requirement(*required));
+    const auto value = field_of(line, "Requires-Dist", ':');
+    if (auto required = value ? parse_requirement(*value) : std::nullopt) {
+      metadata.requirements.push_back(std::move(*required));
     }
   }
   return metadata;

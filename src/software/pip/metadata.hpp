@@ -7,21 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "software/pip/requirement.hpp"
+#include "software/pip/versions.hpp"
+
 namespace whichgpu {
-
-/// Lower case, with each run of `-`, `_` and `.` as one `-`, as pip compares names.
-std::string normalised_package_name(std::string_view name);
-
-/// Whether `version` meets a list such as `>=2.4,<3`. Only the release's numbers count, and a
-/// clause that cannot be read is met.
-bool meets_specifier(std::string_view version, std::string_view specifier);
-
-struct Requirement {
-  std::string name;  ///< Normalised.
-  std::string specifier;
-  std::string extra;         ///< Empty unless it is only for one.
-  bool conditional = false;  ///< It has a marker, so it may not hold on this platform.
-};
 
 struct PackageMetadata {
   std::string name;

@@ -14,6 +14,10 @@
 #include "base/os/linux/descriptor.hpp"
 #include "base/text/strings.hpp"
 
+#ifdef __GLIBC__
+#include <gnu/libc-version.h>
+#endif
+
 namespace whichgpu::os {
 namespace {
 
@@ -56,6 +60,14 @@ std::optional<std::uint64_t> available_memory() {
 
 std::vector<std::string> arguments(int argc, char** argv) {
   return {argv + std::min(argc, 1), argv + argc};
+}
+
+std::string c_library_version() {
+#ifdef __GLIBC__
+  return gnu_get_libc_version();
+#else
+  return {};
+#endif
 }
 
 std::string host_name() {

@@ -71,6 +71,8 @@ std::vector<std::string> arguments(int /*argc*/, char** /*argv*/) {
   return texts;
 }
 
+std::string c_library_version() { return {}; }
+
 std::string host_name() {
   std::array<wchar_t, 256> name{};
   auto size = static_cast<DWORD>(name.size());

@@ -52,7 +52,7 @@ Fix other_build_advice(const JudgedCase& judged, const DeviceCode& code, Seek se
   const Provenance& package = *code.provenance;
   Fix advice{formatted("Install a build of {} {}.", package.name, build)};
   if (seek == Seek::nothing) return advice;
-  advice.commands = package.other_build(gpu, driver_cuda_level(judged.device));
+  advice.commands = judged.other_build(package, short_name(code.file));
   if (!advice.commands.empty()) return advice;
   if (seek == Seek::newer) advice.commands = {package.upgrade()};
   if (seek == Seek::older && architecture_of(gpu).last_branch) {
@@ -85,7 +85,7 @@ Fix newer_driver_advice(const JudgedCase& judged, const DeviceCode& code, const 
       formatted("Or use a build made with CUDA {} or older", has->to_string());
   Commands commands;
   if (code.provenance && has->major_number() < level.major_number()) {
-    commands = code.provenance->other_build(device.compute_capability, has);
+    commands = judged.other_build(*code.provenance, "");
     if (commands.empty()) commands = for_older_toolkit(code);
   }
   if (commands.empty()) return advice.then({older + '.'});

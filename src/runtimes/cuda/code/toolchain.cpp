@@ -2,6 +2,7 @@
 #include "software/toolchain.hpp"
 
 #include "base/os/system.hpp"
+#include "runtimes/cuda/architectures.hpp"
 #include "runtimes/cuda/code/fatbin.hpp"
 #include "runtimes/cuda/code/image.hpp"
 #include "runtimes/cuda/code/libraries.hpp"
@@ -63,6 +64,14 @@ std::optional<Binary> read_bare_cuda(const Region& file, std::string_view start)
   return binary;
 }
 
+Version newest_cuda_of(int major) {
+  Version newest(major, 0);
+  for (const CudaRelease& release : cuda_releases()) {
+    if (release.major == major) newest = release.cuda();
+  }
+  return newest;
+}
+
 }  // namespace
 
 Toolchain cuda_toolchain() {
@@ -85,6 +94,7 @@ Toolchain cuda_toolchain() {
       .clashing_wheels = {"nvidia-cudnn-cu*", "nvidia-nccl-cu*", "nvidia-cusparselt-cu*",
                           "nvidia-nvshmem-cu*"},
       .usual_major = 12,
+      .newest_toolkit = newest_cuda_of,
       .library = cuda_library,
       .library_of_file = cuda_library_of_file,
       .parts_of = cuda_library_parts,

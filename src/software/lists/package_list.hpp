@@ -1,0 +1,46 @@
+// What a file, or a command line, asks to have installed.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "software/pip/markers.hpp"
+#include "software/pip/requirement.hpp"
+#include "whichgpu/requirements.hpp"
+
+namespace whichgpu {
+
+struct ListedPackage {
+  Requirement required;
+  std::string place;  ///< `FILE:LINE`, or empty if it was typed.
+  /// A package that has builds on this index comes from there.
+  std::string index;
+  std::vector<std::string> extra_indexes;  ///< These are searched beside it.
+  bool only_constrains = false;            ///< It is installed only if another asks for it.
+  bool is_from_source = false;             ///< A folder, a repository or a file of the user's own.
+};
+
+struct PackageList {
+  std::vector<ListedPackage> packages;
+  std::vector<NotJudged> left_out;
+};
+
+struct ListReading {
+  const Destination& where;
+  const std::vector<std::string>& extras;  ///< Of the project that the file describes.
+};
+
+/// Adds what a requirements file, `pylock.toml`, `uv.lock`, `poetry.lock` or `pyproject.toml` would
+/// install. Its content tells which it is. Throws Error, naming the file and the line.
+void read_package_list(const std::filesystem::path& file, const ListReading& reading,
+                       PackageList& list);
+
+/// `name` is for messages.
+void read_toml_list(std::string_view text, const std::string& name, const ListReading& reading,
+                    PackageList& list);
+
+/// Sets the name and the version that a wheel's address shows. False if it is no wheel's.
+bool read_wheel_address(std::string_view address, ListedPackage& package);
+
+}  // namespace whichgpu

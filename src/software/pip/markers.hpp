@@ -1,0 +1,33 @@
+// The conditions on requirements, such as `sys_platform == 'linux' and python_version < '3.13'`.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "software/platform.hpp"
+
+namespace whichgpu {
+
+/// Where packages are to be installed.
+struct Destination {
+  Platform platform = this_platform();
+  std::string python;  ///< `3.12`. Empty if any will do.
+  std::string glibc;   ///< Empty if it is not known.
+};
+
+/// In this order, so that `and` is the least and `or` the greatest.
+enum class Truth { no, maybe, yes };
+
+/// The names that are asked for, in the sense of a marker's variables.
+struct MarkerChoices {
+  std::vector<std::string> extras;
+  std::vector<std::string> dependency_groups;
+};
+
+/// `maybe` if it hangs on something that `where` does not say. An empty marker holds. Throws Error
+/// if it cannot be read.
+Truth evaluate_marker(std::string_view marker, const Destination& where,
+                      const MarkerChoices& chosen = {});
+
+}  // namespace whichgpu

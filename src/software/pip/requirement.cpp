@@ -1,0 +1,96 @@
+#include "software/pip/requirement.hpp"
+
+#include <algorithm>
+
+#include "base/text/strings.hpp"
+#include "software/pip/versions.hpp"
+
+namespace whichgpu {
+namespace {
+
+bool is_letter_or_digit(char c) {
+  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+bool is_made_of(std::string_view text, std::string_view marks) {
+  return std::ranges::all_of(
+      text, [&](char c) { return is_letter_or_digit(c) || marks.find(c) != std::string::npos; });
+}
+
+bool is_package_name(std::string_view name) {
+  return !name.empty() && is_letter_or_digit(name.front()) && is_letter_or_digit(name.back()) &&
+         is_made_of(name, "-_.");
+}
+
+bool is_clause(std::string_view clause) {
+  for (const std::string_view sign : {"===", "==", "~=", "!=", "<=", ">=", "<", ">"}) {
+    if (!clause.starts_with(sign)) continue;
+    const std::string_view version = trim(clause.substr(sign.size()));
+    return PackageVersion::parse(version) && is_made_of(version, ".*+-_!");
+  }
+  return false;
+}
+
+std::optional<std::string> read_specifier(std::string_view text) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  std::vector<std::string> clauses;
+  for (const std::string_view clause : split(text, ',')) {
+    if (trim(clause).empty()) continue;
+    if (!is_clause(trim(clause))) return std::nullopt;
+    std::erase_if(clauses.emplace_back(trim(clause)), [](char c) { return c == ' ' || c == '\t'; });
+  }
+  return join(clauses, ",");
+}
+
+std::string extra_in_marker(std::string_view marker) {
+  const std::size_t at = marker.find("extra");
+  if (at == std::string_view::npos) return {};
+  const std::string_view rest = marker.substr(marker.find_first_of("'\"", at) + 1);
+  return normalised_package_name(rest.substr(0, rest.find_first_of("'\"")));
+}
+
+}  // namespace
+
+std::string normalised_package_name(std::string_view name) {
+  std::string normal;
+  for (const char c : lower(name)) {
+    const bool separator = c == '-' || c == '_' || c == '.';
+    if (!separator || !normal.ends_with('-')) normal += separator ? '-' : c;
+  }
+  return normal;
+}
+
+std::string Requirement::to_string() const {
+  return name + (extras.empty() ? "" : '[' + join(extras, ",") + ']') + specifier;
+}
+
+std::optional<Requirement> parse_requirement(std::string_view text) {
+  const std::size_t semicolon = std::min(text.find(';'), text.size());
+  const std::string_view marker = trim(text.substr(std::min(semicolon + 1, text.size())));
+  text = trim(text.substr(0, semicolon));
+  const std::string_view name = text.substr(0, text.find_first_of(" \t[(<>=!~@"));
+  if (!is_package_name(name)) return std::nullopt;
+  Requirement required{normalised_package_name(name), "", extra_in_marker(marker),
+                       std::string(marker)};
+  text = trim(text.substr(name.size()));
+  if (text.starts_with('[')) {
+    const std::size_t end = text.find(']');
+    if (end == std::string_view::npos) return std::nullopt;
+    for (const std::string_view extra : split(text.substr(1, end - 1), ',')) {
+      if (trim(extra).empty()) continue;
+      if (!is_package_name(trim(extra))) return std::nullopt;
+      required.extras.push_back(normalised_package_name(trim(extra)));
+    }
+    text = trim(text.substr(end + 1));
+  }
+  if (text.starts_with('@')) {
+    required.url = trim(text.substr(1));
+    return required;
+  }
+  const auto specifier = read_specifier(text);
+  if (!specifier) return std::nullopt;
+  required.specifier = *specifier;
+  return required;
+}
+
+}  // namespace whichgpu
