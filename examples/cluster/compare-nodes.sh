@@ -2,6 +2,6 @@
 folder=$(mktemp -d nodes.XXXXXX) || exit
 "$@" whichgpu snapshot --depth management -o "$folder/"
 for node in "$folder"/*.json; do
-  echo "$(basename "$node" .json): $(whichgpu health --from "$node" | head -n 1)"
+  echo "$(basename "$node" .json): $(whichgpu health --from "$node" | sed -n 1p)"
 done
 whichgpu diff "$folder"
