@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <map>
 
 #include "answers/diff/cluster.hpp"
@@ -68,11 +70,19 @@ Comparison diff(const std::vector<std::filesystem::path>& snapshots) {
   for (const std::filesystem::path& file : files) ++uses[machine_name(file)];
 
   Cluster cluster;
+  // Parsing is most of the work, so a few files are read ahead, on threads if there are any.
+  constexpr std::size_t most_ahead = 4;
+  std::deque<std::future<std::vector<Part>>> ahead;
+  auto next = files.begin();
   for (const std::filesystem::path& file : files) {
+    for (; next != files.end() && ahead.size() < most_ahead; ++next) {
+      ahead.push_back(std::async([next] { return parts_of(discover({.from = *next})); }));
+    }
     attempt(file, [&] {
       const std::string name = machine_name(file);
-      cluster.add(uses[name] == 1 ? name : path_text(file), parts_of(discover({.from = file})));
+      cluster.add(uses[name] == 1 ? name : path_text(file), ahead.front().get());
     });
+    ahead.pop_front();
   }
   comparison.groups = cluster.groups();
   return comparison;
