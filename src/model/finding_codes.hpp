@@ -81,6 +81,7 @@ inline constexpr auto finding_codes = std::to_array<FindingCodeRow>({
     {"jit-only", 1008, reason_device},
     {"driver-needed", 1009, reason_driver},
     {"undetermined", 1010, reason_unknown},
+    {"profile-misread", 1020, reason_unknown},
     {"wrong-platform", 1011, reason_missing_dependency},
     {"built-for-other-version", 1012, reason_missing_dependency},
     {"documented-build", 1301, reason_missing_dependency},

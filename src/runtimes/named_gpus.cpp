@@ -13,13 +13,43 @@
 namespace whichgpu {
 namespace {
 
-std::vector<NamedGpu> meanings_of(std::string_view name) {
+std::vector<NamedGpu> meanings_as_typed(std::string_view name) {
   std::vector<NamedGpu> all;
   for (const Runtime& runtime : runtimes()) {
     if (runtime.gpu_names.meanings == nullptr) continue;
     const std::vector<NamedGpu> own = runtime.gpu_names.meanings(name);
     all.insert(all.end(), own.begin(), own.end());
   }
+  return all;
+}
+
+/// The name in `8xH100`, `T4 x2`, Slurm's `gpu:a100:4`, or lspci's `GA102 [GeForce RTX 3090]`.
+std::string bare_name(std::string_view name) {
+  constexpr std::string_view count = "0123456789 ";
+  std::string text = lower(name);
+  if (const auto open = text.find('['); open != std::string::npos) {
+    return text.substr(open + 1, text.find(']', open) - open - 1);
+  }
+  if (text.starts_with("gpu:")) text.erase(0, 4);
+  if (const auto times = text.find_first_not_of(count);
+      times != 0 && times <= 3 && text[times] == 'x') {
+    text.erase(0, times + 1);
+  }
+  const std::string_view rest = std::string_view(text).substr(0, text.find_last_not_of(count) + 1);
+  if (text.size() > rest.size() && text.size() <= rest.size() + 3 &&
+      (rest.ends_with(':') || rest.ends_with(" x"))) {
+    text.resize(rest.size() - 1);
+  }
+  return std::string(trim(text));
+}
+
+std::vector<NamedGpu> meanings_of(std::string_view name) {
+  std::vector<NamedGpu> all = meanings_as_typed(name);
+  if (!all.empty()) return all;
+  const std::string bare = bare_name(name);
+  if (bare.size() < name.size()) all = meanings_as_typed(bare);
+  // In `2x 24` or `gpu:75` the number is no architecture.
+  std::erase_if(all, [](const NamedGpu& meaning) { return meaning.product.empty(); });
   return all;
 }
 

@@ -116,7 +116,7 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, spoil, cause):
 def test_an_endless_or_blocked_file_does_not_hang(tmp_path):
     os.mkfifo(tmp_path / "fifo")
     assert "larger than" in whichgpu("list", "--from", "/dev/zero").err
-    assert "empty" in whichgpu("list", "--from", tmp_path / "fifo").err
+    assert "no writer" in whichgpu("list", "--from", tmp_path / "fifo", "--timeout", "0.1").err
     piped = whichgpu("list", "--from", "/dev/stdin", input=SAMPLE.read_text())
     assert piped == whichgpu("list", "--from", SAMPLE)
 
@@ -135,14 +135,18 @@ def test_a_full_disk_keeps_the_old_file_and_leaves_no_other(tmp_path):
 
 
 @pytest.mark.parametrize("command", ["snapshot", "list", "doctor --json"])
-def test_a_full_or_closed_output_is_an_error(command):
+def test_a_full_output_is_an_error_and_a_closed_one_ends_quietly(command):
     reader, closed_pipe = os.pipe()
     os.close(reader)
-    for output in (os.open("/dev/full", os.O_WRONLY), closed_pipe):
+    full = b"whichgpu: cannot write to standard output: No space left on device\n"
+    for output, ending in (
+        (os.open("/dev/full", os.O_WRONLY), (2, full)),
+        (closed_pipe, (141, b"")),
+    ):
         words = [WHICHGPU, *command.split(), "--from", SAMPLE]
         done = subprocess.run(words, stdout=output, stderr=subprocess.PIPE, check=False)
         os.close(output)
-        assert done.returncode == 2 and b"cannot write to standard output" in done.stderr
+        assert (done.returncode, done.stderr) == ending
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "answers/judge/profile_slips.hpp"
 #include "base/json/fields.hpp"
 #include "base/json/records.hpp"
 #include "model/enum_names.hpp"
@@ -109,7 +110,10 @@ ProfileRecord read_profile_record(Json json, std::string_view origin) {
       refuse_near_misses<DriverRecord>(json["drivers"][i], path);
     }
     if (!record.api && record.architectures.empty() && record.drivers.empty()) {
-      throw records::Misfit{R"(a profile, with "architectures", "drivers" or "api")", "/"};
+      const std::vector<Finding> slips = misspelt_rules(json);
+      throw records::Misfit{R"(a profile, with "architectures", "drivers" or "api")" +
+                                (slips.empty() ? "" : "; " + slips.front().summary),
+                            "/"};
     }
   } catch (records::Misfit& misfit) {
     if (contains(misfit.path, "architectures/")) {
@@ -124,8 +128,10 @@ ProfileRecord read_profile_record(Json json, std::string_view origin) {
 }  // namespace
 
 Requirements parse_profile(std::string_view json, std::string_view origin) {
-  const ProfileRecord record = read_profile_record(parse_json_object(json, origin), origin);
+  const Json object = parse_json_object(json, origin);
+  const ProfileRecord record = read_profile_record(object, origin);
   Requirements profile;
+  profile.findings = misspelt_rules(object);
   profile.target = record.name.empty() ? origin : record.name;
   profile.description = record.description;
   profile.source = record.source;
@@ -133,6 +139,10 @@ Requirements parse_profile(std::string_view json, std::string_view origin) {
   profile.architectures = ranges_of(record.architectures);
   profile.uncertain_architectures = ranges_of(record.uncertain_architectures);
   for (const DriverRecord& rule : record.drivers) {
+    if (auto mistake = mistaken_minimum(*rule.minimum, profile.api)) {
+      profile.findings.push_back(std::move(*mistake));
+      continue;
+    }
     profile.drivers.push_back(
         {*rule.minimum, ranges_of(rule.architectures), rule.os, rule.severity, rule.note});
   }

@@ -1,16 +1,30 @@
 // Users' files: bounded reads and atomic writes.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <string>
 #include <string_view>
 
+#include "base/text/strings.hpp"
+
 namespace whichgpu::os {
 
-/// The whole file, which may be a pipe. Throws Error, naming the file, if it is unreadable or holds
-/// more than `limit` bytes.
-std::string read_file(const std::filesystem::path& path, std::size_t limit);
+inline constexpr std::chrono::milliseconds longest_wait_for_writer = std::chrono::seconds(5);
+
+/// The whole file, which may be a pipe, or `-` for standard input. A named pipe's writer has
+/// `wait_for_writer` to open it, and then all the time that it needs. Throws Error, naming the
+/// file, if it is unreadable or holds more than `limit` bytes.
+std::string read_file(const std::filesystem::path& path, std::size_t limit,
+                      std::chrono::milliseconds wait_for_writer = longest_wait_for_writer);
+
+/// What a message calls the file that `read_file` reads.
+inline std::string input_name(const std::filesystem::path& path) {
+  return path == "-" ? "standard input" : path_text(path);
+}
+
+inline constexpr const char* terminal_input_text = "it is a terminal; pipe the file in, or name it";
 
 /// Replaces `path` so that a reader sees the old content or the new, never a part, whoever else is
 /// writing it. Throws Error, and then leaves nothing behind.

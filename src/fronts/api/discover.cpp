@@ -17,8 +17,9 @@ Machine identified(Snapshot snapshot) {
 }
 
 Machine replay(const DiscoverOptions& options) {
-  Snapshot snapshot =
-      parse_snapshot(os::read_file(options.from, most_snapshot_bytes), path_text(options.from));
+  const std::string text = os::read_file(options.from, most_snapshot_bytes,
+                                         std::min(options.timeout, os::longest_wait_for_writer));
+  Snapshot snapshot = parse_snapshot(text, os::input_name(options.from));
   if (options.depth) snapshot.limit_depth(*options.depth);
   return identified(std::move(snapshot));
 }

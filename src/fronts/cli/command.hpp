@@ -34,6 +34,8 @@ struct Command {
   int (*run)(const Arguments& arguments);
   int failure_status = exit_bad_input;
   bool runs_a_command = false;
+  /// Called with all that was typed whenever the status is not 0, even if that could not be parsed.
+  void (*after_failure)(const std::vector<std::string>& words) = nullptr;
 };
 
 /// In the order that the help shows them.

@@ -18,13 +18,12 @@ Parameter fail_on_parameter() {
 }
 
 std::vector<Parameter> with_machine_parameters(std::vector<Parameter> own) {
-  own.insert(
-      own.end(),
-      {{"--from", "FILE", "Use a snapshot, its environment included, in place of this machine"},
-       {"--root", "DIR", "Read sys/, proc/ and dev/ under DIR, and load no vendor library"},
-       {"--depth", "files|management|runtime|launch",
-        "Kernel files only; also NVML; also cuInit; also a kernel"},
-       {"--timeout", "SECONDS", "Deadline for vendor libraries (default 20)"}});
+  own.insert(own.end(),
+             {{"--from", "FILE", "Use a snapshot (- for standard input) in place of this machine"},
+              {"--root", "DIR", "Read sys/, proc/ and dev/ under DIR, and load no vendor library"},
+              {"--depth", "files|management|runtime|launch",
+               "Kernel files only; also NVML; also cuInit; also a kernel"},
+              {"--timeout", "SECONDS", "Deadline for vendor libraries (default 20)"}});
   return own;
 }
 

@@ -9,7 +9,8 @@ int run_list(const Arguments& arguments) {
   options.topology = false;
   options.signals = Signals::none;
   const auto key = arguments.value("DEVICE");
-  if (key && !options.depth && lower(*key).starts_with("vulkan:")) options.depth = Depth::runtime;
+  if (key && !options.depth && lower(trim(*key)).starts_with("vulkan"))
+    options.depth = Depth::runtime;
   Machine machine = discover(options);
   int status = exit_yes;
   if (key) {
@@ -35,11 +36,12 @@ int run_list(const Arguments& arguments) {
 }  // namespace
 
 Command list_command() {
-  return {"list", "Each device, and its number in each API",
-          with_machine_parameters(
-              {{"DEVICE", "", "Only this one: a UUID, PCI address, LUID, cuda:1, nvml:0, ..."},
-               json_parameter()}),
-          run_list};
+  return {
+      "list", "Each device, and its number in each API",
+      with_machine_parameters(
+          {{"DEVICE", "", "Only this one: a UUID, PCI address, /dev/nvidia2, cuda:1, nvml:0, ..."},
+           json_parameter()}),
+      run_list};
 }
 
 }  // namespace whichgpu::cli

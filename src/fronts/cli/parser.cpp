@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text/format.hpp"
+#include "base/text/strings.hpp"
 #include "report/text/terminal.hpp"
 #include "whichgpu/error.hpp"
 
@@ -26,7 +28,29 @@ CLI::Option* declare(CLI::App& app, const Parameter& parameter) {
   return option;
 }
 
+/// An unset shell variable leaves an empty word or, unquoted, none. Neither may quietly mean the
+/// default, or make a value of the next option.
+void check_values(const Command& command, const std::string& name,
+                  const std::vector<std::string>& values) {
+  for (const std::string& value : values) {
+    if (value.empty()) {
+      throw Error(ErrorKind::invalid_argument, "the value of " + name + " is empty");
+    }
+    if (name.starts_with('-') && find_option(command, value) != nullptr) {
+      throw Error(ErrorKind::invalid_argument,
+                  formatted("{} needs a value before {}", name, value));
+    }
+  }
+}
+
 }  // namespace
+
+const Parameter* find_option(const Command& command, std::string_view word) {
+  const auto found = std::ranges::find_if(command.parameters, [&](const Parameter& parameter) {
+    return word.starts_with('-') && std::ranges::count(split(parameter.name, ','), word) != 0;
+  });
+  return found != command.parameters.end() ? &*found : nullptr;
+}
 
 std::optional<Arguments> parse_arguments(const Command& command, std::vector<std::string> words) {
   Arguments arguments;
@@ -63,10 +87,7 @@ std::optional<Arguments> parse_arguments(const Command& command, std::vector<std
     if (valued && parameter.count == Parameter::Count::optional && values.size() > 1) {
       throw Error(ErrorKind::invalid_argument, name + " is given twice");
     }
-    // Most often an unset shell variable, which must not quietly mean the default.
-    if (std::ranges::find(values, "") != values.end()) {
-      throw Error(ErrorKind::invalid_argument, "the value of " + name + " is empty");
-    }
+    check_values(command, name, values);
     std::string key = name.substr(name.find_first_not_of('-'));
     std::ranges::replace(key, '-', '_');
     arguments.given[key] = valued || key == name ? values : std::vector<std::string>{"true"};

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/os/system.hpp"
 #include "base/text/escape.hpp"
@@ -41,9 +42,10 @@ void print(std::string_view text) {
   // Set here and not at start-up, because `run` would hand the setting on to its command.
   std::signal(SIGPIPE, SIG_IGN);
 #endif
-  if (!os::write_text(stdout, text)) {
-    throw Error(ErrorKind::system, "cannot write to standard output: " + os::error_text(errno));
-  }
+  if (os::write_text(stdout, text)) return;
+  constexpr int status_after_sigpipe = 141;
+  if (errno == EPIPE) std::_Exit(status_after_sigpipe);
+  throw Error(ErrorKind::system, "cannot write to standard output: " + os::error_text(errno));
 }
 
 void print_line(std::string_view text, Style style) { print(styled(text, style) + '\n'); }

@@ -15,7 +15,8 @@ enum class Style { plain, bold, dim, green, yellow, red };
 /// Escaped, and coloured if standard output is a terminal and NO_COLOR is not set.
 std::string styled(std::string_view text, Style style = Style::plain);
 
-/// Writes to standard output as it is. Throws Error on a full disk or a closed pipe.
+/// Writes to standard output as it is. Throws Error on a full disk. If the reader of a pipe has
+/// gone, as `head` does, the program ends in silence.
 void print(std::string_view text);
 /// Escapes `text`, and adds a line break.
 void print_line(std::string_view text, Style style = Style::plain);

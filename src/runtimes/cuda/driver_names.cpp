@@ -41,14 +41,16 @@ std::optional<Version> of_windows_number(const Version& version) {
 /// The number in `535-server`, `nvidia-driver-570-open`, `470xx`, or `3:570.86.15-1.el9`.
 std::optional<Version> of_package_name(std::string_view text) {
   constexpr std::string_view flavours =
-      "nvidia driver drivers cuda dkms kmod akmod utils headless server open grid tesla legacy";
+      "nvidia driver drivers cuda dkms kmod akmod utils headless server open grid tesla legacy "
+      "version";
   std::string name = lower(text);
   if (name.find(':') == 1) name.erase(0, 2);
   std::ranges::replace(name, ':', '-');
   std::ranges::replace(name, ' ', '-');
+  if (name.starts_with('-')) return std::nullopt;
   std::optional<Version> found;
   for (std::string_view piece : split(name, '-')) {
-    if (std::ranges::count(words(flavours), piece) != 0) continue;
+    if ((piece.empty() && !found) || std::ranges::count(words(flavours), piece) != 0) continue;
     // A package's revision may follow, but not a second driver, as in the range 535-570.
     if (found) {
       const bool is_revision = contains(found->to_string(), ".") && !piece.empty() &&
@@ -72,6 +74,17 @@ bool is_driver_number(const std::optional<Version>& version) {
 }
 
 }  // namespace
+
+std::optional<Version> nvidia_driver_meant(const Version& version) {
+  if (is_driver_number(version)) return std::nullopt;
+  if (auto driver = of_windows_number(version); is_driver_number(driver)) return driver;
+  for (const DriverLevel& level : driver_levels()) {
+    if (level.cuda == Version(version.major_number(), version.minor_number())) {
+      return Version::parse(std::to_string(level.branch));
+    }
+  }
+  return Version();
+}
 
 Version parse_driver(std::string_view text) {
   const auto number = of_package_name(trim(text));

@@ -13,6 +13,9 @@
 #include "whichgpu/judge.hpp"
 
 namespace whichgpu {
+
+std::optional<Version> nvidia_driver_meant(const Version& version);
+
 namespace {
 
 Device gpu_of_capability(ComputeCapability capability) {
@@ -42,6 +45,9 @@ std::optional<ComputeCapability> typed_capability(std::string_view name) {
   std::string text = lower(name);
   for (const std::string_view code : {"+ptx", "-real", "-virtual"}) {
     if (text.ends_with(code)) text.resize(text.size() - code.size());
+  }
+  for (const std::string_view words_for_it : {"compute capability", "cc"}) {
+    if (text.starts_with(words_for_it)) text.erase(0, words_for_it.size());
   }
   const auto capability = ComputeCapability::parse(text);
   return capability && is_conceivable(*capability) ? capability : std::nullopt;
@@ -104,7 +110,8 @@ GpuNames cuda_gpu_names() {
   return {.meanings = nvidia_meanings,
           .similar = nvidia_products_like,
           .forms = R"(a product such as "RTX 4090", or a compute capability as 8.9, 89 or sm_89)",
-          .unserved = unserved_by_driver};
+          .unserved = unserved_by_driver,
+          .driver_meant = nvidia_driver_meant};
 }
 
 Machine hypothetical_machine(const HypotheticalOptions& options) {

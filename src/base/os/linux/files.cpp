@@ -1,6 +1,7 @@
 #include "base/os/files.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <random>
@@ -15,25 +16,45 @@ namespace whichgpu::os {
 namespace {
 
 Error read_error(const std::filesystem::path& path, std::string_view cause) {
-  return {ErrorKind::bad_input, formatted("{}: {}", path.string(), cause)};
+  return {ErrorKind::bad_input, formatted("{}: {}", input_name(path), cause)};
 }
 
 Error write_error(const std::filesystem::path& path, int number) {
   return {ErrorKind::system, formatted("cannot write {}: {}", path.string(), error_text(number))};
 }
 
+/// Whether it has something to read, or its writer has come and gone. Negative `wait` is for ever.
+bool await_input(int descriptor, std::chrono::milliseconds wait) {
+  pollfd wanted{descriptor, POLLIN, 0};
+  return TEMP_FAILURE_RETRY(::poll(&wanted, 1, static_cast<int>(wait.count()))) != 0;
+}
+
 }  // namespace
 
-std::string read_file(const std::filesystem::path& path, std::size_t limit) {
-  // Opened without blocking, so that a FIFO with no writer reads as empty and does not hang.
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file || ::fcntl(file.get(), F_SETFL, 0) != 0) throw read_error(path, error_text(errno));
+std::string read_file(const std::filesystem::path& path, std::size_t limit,
+                      std::chrono::milliseconds wait_for_writer) {
+  // Not /dev/stdin, which cannot be opened if it is a socket, as it is under ssh. And without
+  // blocking, which for a named pipe that no one writes would last for ever.
+  const bool is_input = path == "-";
+  const Descriptor file(is_input ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                 : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) throw read_error(path, error_text(errno));
+  if (is_input && ::isatty(file.get()) == 1) throw read_error(path, terminal_input_text);
+  bool has_writer = await_input(file.get(), wait_for_writer);
   std::string content;
   while (const ssize_t count = read_some(file.get(), content)) {
-    if (count < 0) throw read_error(path, error_text(errno));
-    if (content.size() > limit) {
+    has_writer = true;
+    if (count < 0 && errno == EAGAIN) {
+      await_input(file.get(), std::chrono::milliseconds(-1));
+    } else if (count < 0) {
+      throw read_error(path, error_text(errno));
+    } else if (content.size() > limit) {
       throw read_error(path, "larger than the limit of " + size_text(limit));
     }
+  }
+  if (!has_writer && !is_input) {
+    throw read_error(path, formatted("the pipe is empty, as no writer opened it within {:g} s",
+                                     std::chrono::duration<double>(wait_for_writer).count()));
   }
   return content;
 }

@@ -58,17 +58,23 @@ DWORD write_or_replace(const std::filesystem::path& path, std::string_view conte
 
 }  // namespace
 
-std::string read_file(const std::filesystem::path& path, std::size_t limit) {
+std::string read_file(const std::filesystem::path& path, std::size_t limit,
+                      std::chrono::milliseconds /*wait_for_writer*/) {
   const auto refusal = [&](const std::string& cause) {
-    return Error(ErrorKind::bad_input, formatted("{}: {}", path_text(path), cause));
+    return Error(ErrorKind::bad_input, formatted("{}: {}", input_name(path), cause));
   };
-  const Handle file = open_shared(path, GENERIC_READ, OPEN_EXISTING);
-  if (!file) throw refusal(failure_text(path, ::GetLastError()));
+  const bool is_input = path == "-";
+  const Handle file = is_input ? Handle() : open_shared(path, GENERIC_READ, OPEN_EXISTING);
+  if (!is_input && !file) throw refusal(failure_text(path, ::GetLastError()));
+  const HANDLE source = is_input ? ::GetStdHandle(STD_INPUT_HANDLE) : file.get();
+  if (DWORD mode = 0; is_input && ::GetConsoleMode(source, &mode) != 0) {
+    throw refusal(terminal_input_text);
+  }
   std::string content;
   std::array<char, 16384> buffer;
   while (content.size() <= limit) {
     DWORD count = 0;
-    if (::ReadFile(file.get(), buffer.data(), sizeof buffer, &count, nullptr) == 0) {
+    if (::ReadFile(source, buffer.data(), sizeof buffer, &count, nullptr) == 0) {
       const DWORD number = ::GetLastError();
       if (number != ERROR_BROKEN_PIPE) throw refusal(win32_error_text(number));
     }

@@ -113,8 +113,12 @@ bool write_text(std::FILE* stream, std::string_view text) {
       return true;
     }
   }
-  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
-         std::fflush(stream) == 0;
+  if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0) {
+    return true;
+  }
+  // The C runtime calls a pipe whose reader has gone an invalid argument.
+  if (::GetLastError() == ERROR_NO_DATA) errno = EPIPE;
+  return false;
 }
 
 std::string error_text(int number) { return std::generic_category().message(number); }
