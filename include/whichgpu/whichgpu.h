@@ -248,7 +248,8 @@ WHICHGPU_API const whichgpu_finding* whichgpu_verdict_finding(const whichgpu_ver
  *   count=N|all       Default: 1.
  *   min_memory=24GiB  The least memory in all.
  *   min_free_memory=8GiB
- *   policy=performance|efficiency|free-memory  Default: performance. */
+ *   policy=performance|efficiency|free-memory  Default: performance.
+ *   by=uuid|index     How the variables name devices. Default: uuid. */
 WHICHGPU_API whichgpu_status whichgpu_select(const whichgpu_machine* machine,
                                              const char* const* options,
                                              whichgpu_selection** selection);

@@ -281,12 +281,14 @@ def pick(
     root: StrPath | None = None,
     depth: str = "runtime",
     timeout: float | None = None,
+    by: str = "uuid",
 ) -> Selection:
     """The best `count` GPUs, or "all", among those that the target `for_` can use.
 
     `min_memory` (in all) and `min_free_memory` (now) are numbers of bytes or sizes such as "24GiB",
     and `policy` is "performance", "efficiency" or "free-memory". If the request cannot be met in
     full, there is no device, and `passed_over` says why. This process's environment is not changed.
+    With `by="index"` the variables give numbers and pin the order, for programs that refuse UUIDs.
     """
     wanted = {
         "for": None if for_ is None else _target(for_),
@@ -294,6 +296,7 @@ def pick(
         "min_memory": _size("min_memory", min_memory),
         "min_free_memory": _size("min_free_memory", min_free_memory),
         "policy": policy,
+        "by": by,
         "python": _interpreter(python),
     }
     with (

@@ -36,6 +36,8 @@ class DeviceTopology(_Attachment, Device):
     nvswitch_links: Optional[int]
     nearest_nics: tuple[str, ...]
     nearest_storage: tuple[str, ...]
+    uplink_width: Optional[int] = None
+    uplink_max_width: Optional[int] = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,9 @@ class Nic(_Attachment):
     interfaces: tuple[str, ...]
     has_verbs_node: Optional[bool]
     has_ip_address: Optional[bool]
+    role: str = "network"
+    physical_function: Optional[str] = None
+    slow: bool = False
 
 
 @dataclass(frozen=True)

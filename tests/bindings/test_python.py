@@ -53,6 +53,18 @@ def test_every_json_key_is_a_field_with_the_commands_value(package, machine, ent
     )
 
 
+def test_what_the_command_takes_as_typed_is_taken_here(package, machine, enter, tmp_path):
+    enter(machine)
+    assert package.device("/dev/nvidia1") == package.device("Xid (PCI:0000:00:05): 79")
+    assert package.pick(by="index").environment["CUDA_VISIBLE_DEVICES"] == "1"
+    assert package.check("cuda13", gpu="8xH100", cuda=12.2).answer == "no"
+    assert package.check("cuda13", gpu=["RTX 4090", "89-real"], driver="580-server").answer == "yes"
+    (tmp_path / "mine.json").write_text('{"api": "cuda", "min_driver": "590"}')
+    assert package.check(tmp_path / "mine.json").answer == "unknown"
+    script = "import whichgpu; print(len(whichgpu.devices(from_='-')))"
+    assert python("-c", script, input=PINNED.read_text()).out == "2\n"
+
+
 def test_only_depth_launch_runs_a_kernel(package, machine, enter):
     enter(machine)
     for result, status in ((package.doctor(), "not-read"), (package.doctor(depth="launch"), "ok")):

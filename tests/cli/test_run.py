@@ -66,7 +66,13 @@ def test_the_job_gets_the_gpu_and_what_is_beside_it(node):
     seen = job(node, CUDA_VISIBLE_DEVICES="3")
     assert seen["CUDA_VISIBLE_DEVICES"] == uuids(node, 3)
     assert seen["cpus"] == CPUS[-1:]
-    assert (seen["UCX_NET_DEVICES"], seen["NCCL_IB_HCA"]) == ("mlx5_3:1", "=mlx5_3:1")
+    assert seen["UCX_NET_DEVICES"] == "mlx5_3:1"
+
+
+@pytest.mark.parametrize("options", [[], ["--per-rank"]])
+def test_nccl_is_left_to_find_its_own_nics(node, options):
+    assert "NCCL_IB_HCA" not in job(node, *options, **torchrun(1, 4))
+    assert job(node, *options, NCCL_IB_HCA="^mlx5_0", **torchrun(1, 4))["NCCL_IB_HCA"] == "^mlx5_0"
 
 
 def test_several_gpus_bring_all_their_neighbours(node):
@@ -76,14 +82,13 @@ def test_several_gpus_bring_all_their_neighbours(node):
 
 
 def test_the_users_own_settings_are_kept(node):
-    seen = job(node, "--no-bind-cpus", NCCL_IB_HCA="^mlx5_0")
-    assert (seen["NCCL_IB_HCA"], seen["UCX_NET_DEVICES"]) == ("^mlx5_0", "mlx5_0:1")
-    assert seen["cpus"] == CPUS
+    seen = job(node, "--no-bind-cpus", UCX_NET_DEVICES="eth0")
+    assert (seen["UCX_NET_DEVICES"], seen["cpus"]) == ("eth0", CPUS)
 
 
 def test_only_ports_that_are_up_are_named(tmp_path):
     machine = Server(tmp_path, [gpu("t4", "0000:00:01.0")])
-    assert "NCCL_IB_HCA" not in job(machine)
+    assert "UCX_NET_DEVICES" not in job(machine)
     machine.add_nic("mlx5_0", "0000:00:02.0", states=["1: DOWN"])
     machine.add_nic("mlx5_1", "0000:00:03.0", states=["1: DOWN", "4: ACTIVE"])
     assert job(machine)["UCX_NET_DEVICES"] == "mlx5_1:2"

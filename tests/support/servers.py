@@ -49,6 +49,17 @@ class Server(Machine):
         if distances:
             self.write(f"{folder}/distance", distances)
 
+    def add_core(self, cpus, socket):
+        for cpu in cpus:
+            folder = f"sys/devices/system/cpu/cpu{cpu}/topology"
+            self.write(f"{folder}/thread_siblings_list", ",".join(map(str, cpus)))
+            self.write(f"{folder}/physical_package_id", socket)
+
+    def add_cores(self, sockets, cores, threads):
+        """As x86 numbers them: every core's first thread, socket by socket, and then the next."""
+        for core in range(sockets * cores):
+            self.add_core(range(core, sockets * cores * threads, sockets * cores), core // cores)
+
     def add_nic(self, name, address, bridges=(), node=-1, states=("4: ACTIVE",), interface=None):
         parent = self.add_pci(
             address, 0x0207, 0x15B3, 0x1021, "mlx5_core", bridges, numa_node=node, **link_files()
@@ -141,6 +152,7 @@ def degraded_server(folder):
 
 def example_snapshot(machine):
     """With no path of this host in it."""
+    machine.add_cores(sockets=2, cores=48, threads=1)
     snapshot = json.loads(machine.snapshot().read_text())
     snapshot["origin"] = "constructed: H100s on NVSwitches, by tests/support/servers.py"
     for source in ("nvml", "libcuda"):

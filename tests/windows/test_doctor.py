@@ -97,6 +97,11 @@ def test_the_geforce_is_picked_and_named_for_powershell(laptop):
     assert laptop.run("pick", "--env").out == line
 
 
+def test_a_failed_pick_hides_every_gpu_without_unsetting_a_variable_and_throws(laptop):
+    *masks, last = laptop.run("pick", "--env", "--count", "two").out.splitlines()
+    assert "$env:CUDA_VISIBLE_DEVICES = '-1'" in masks and last.startswith("throw ")
+
+
 def test_only_the_geforce_passes_a_cuda_profile(laptop):
     verdicts = laptop.run("check", "tensorrt-rtx", "--json").json["verdicts"]
     assert [verdict["verdict"] for verdict in verdicts] == ["compatible", "incompatible"]

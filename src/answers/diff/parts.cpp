@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "answers/health/faults.hpp"
+#include "answers/topology/nics.hpp"
 #include "answers/topology/surroundings.hpp"
 #include "base/text/cpu_list.hpp"
 #include "base/text/format.hpp"

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "answers/placement/launchers.hpp"
+#include "answers/topology/nics.hpp"
 #include "answers/topology/surroundings.hpp"
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
@@ -12,18 +13,21 @@
 namespace whichgpu {
 namespace {
 
-/// Anything else would be read as the syntax of the lists below.
+/// Anything else would be read as the syntax of UCX's list.
 bool is_plain_name(std::string_view name) {
   return !name.empty() && name.find_first_of(",:=^ \t\n") == std::string_view::npos;
 }
 
 /// The NICs that a job could use, each with only such ports.
-std::vector<Nic> usable_nics(std::vector<Nic> nics, NicLevel level) {
-  std::erase_if(nics,
-                [&](const Nic& nic) { return nic.level < level || !is_plain_name(nic.name); });
+std::vector<Nic> usable_nics(const std::vector<Nic>& all, NicLevel level) {
+  std::vector<Nic> nics = nics_for_jobs(all, level);
+  std::erase_if(nics, [&](const Nic& nic) { return !is_plain_name(nic.name); });
   for (Nic& nic : nics) {
     if (nic.level == NicLevel::present) continue;
-    std::erase_if(nic.ports, [](const NicPort& port) { return !is_active(port); });
+    const double best = active_rate(nic);
+    std::erase_if(nic.ports, [&](const NicPort& port) {
+      return !is_active(port) || is_far_slower(port.rate_gbps.value_or(0), best);
+    });
   }
   return nics;
 }
@@ -74,10 +78,10 @@ void plan_nics(const std::vector<const DeviceTopology*>& gpus, const Topology& f
     }
     return;
   }
-  // Without the `=`, NCCL takes each name as a prefix, and mlx5_1 would bring in mlx5_10.
-  for (const auto& [name, prefix] :
-       {std::pair(ucx_nic_variable, ""), std::pair(nccl_nic_variable, "=")}) {
-    if (!launch.environment.contains(name)) placement.environment[name] = prefix + join(ports, ",");
+  // NCCL_IB_HCA is left alone. NCCL finds the nearest NICs itself, and cannot build its rings if
+  // the ranks of a host are given different ones.
+  if (!launch.environment.contains(ucx_nic_variable)) {
+    placement.environment[ucx_nic_variable] = join(ports, ",");
   }
 }
 

@@ -1,5 +1,6 @@
 #include "answers/placement/launchers.hpp"
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <utility>
@@ -175,15 +176,23 @@ bool is_hydra_mask(const RankView& view, int rank, int each) {
 }  // namespace
 
 std::vector<std::string> launch_variables() {
-  std::vector<std::string> names{
-      ucx_nic_variable, nccl_nic_variable, slurm_node,          slurm_job_tasks, slurm_gpus_on_node,
-      slurm_step_gpus,  slurm_job_gpus,    slurm_gpus_per_task, slurm_gpu_bind,  torchrun_id};
+  std::vector<std::string> names{ucx_nic_variable,    slurm_node,      slurm_job_tasks,
+                                 slurm_gpus_on_node,  slurm_step_gpus, slurm_job_gpus,
+                                 slurm_gpus_per_task, slurm_gpu_bind,  torchrun_id};
   names.insert(names.end(), slurm_tres_binds.begin(), slurm_tres_binds.end());
   for (const Launcher& launcher : launchers) {
     names.emplace_back(launcher.rank_variable);
     names.emplace_back(launcher.size_variable);
   }
   return names;
+}
+
+std::map<std::string, std::string> rank_variables(const Launch& launch) {
+  std::map<std::string, std::string> ranks = launch.environment;
+  std::erase_if(ranks, [](const auto& variable) {
+    return std::ranges::count(launchers, variable.first, &Launcher::rank_variable) == 0;
+  });
+  return ranks;
 }
 
 Launch launch_elsewhere(const Launch& launch) {

@@ -11,10 +11,12 @@
 namespace whichgpu {
 
 inline constexpr const char* ucx_nic_variable = "UCX_NET_DEVICES";
-inline constexpr const char* nccl_nic_variable = "NCCL_IB_HCA";
 
 /// Every variable that a placement depends on.
 std::vector<std::string> launch_variables();
+
+/// Those of the launch's variables that give some launcher's local rank.
+std::map<std::string, std::string> rank_variables(const Launch& launch);
 
 /// For a plan on another machine, about whose CPUs and GPUs our own limits say nothing.
 Launch launch_elsewhere(const Launch& launch);

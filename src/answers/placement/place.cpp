@@ -4,6 +4,7 @@
 #include "answers/placement/given_gpus.hpp"
 #include "answers/placement/job_nics.hpp"
 #include "answers/placement/launchers.hpp"
+#include "answers/placement/rank_cpus.hpp"
 #include "answers/placement/rank_devices.hpp"
 #include "answers/select/full_gpus.hpp"
 #include "answers/topology/surroundings.hpp"
@@ -31,6 +32,27 @@ std::vector<int> within(std::vector<int> wanted, const std::vector<int>& allowed
   const std::set<int> permitted(allowed.begin(), allowed.end());
   std::erase_if(wanted, [&](int member) { return !permitted.contains(member); });
   return wanted;
+}
+
+Neighbourhoods neighbourhoods_of(const std::vector<Device>& devices, const Topology& found) {
+  Neighbourhoods gpus;
+  for (const DeviceTopology& located : found.devices) {
+    if (std::ranges::count(devices, located.device.id, &Device::id) > 0) gpus.push_back(&located);
+  }
+  return gpus;
+}
+
+/// Narrows the rank's CPUs to its part of them. A launcher that has bound it to only some of its
+/// GPUs' CPUs has divided them already.
+void keep_own_cores(const Machine& machine, const std::vector<Claim>& claims, const Topology& found,
+                    const Launch& launch, Placement& placement) {
+  const auto cpus_of = [&](const std::vector<Device>& devices) {
+    return near_any(neighbourhoods_of(devices, found), &DeviceTopology::cpus);
+  };
+  if (launch.bound_by_launcher && placement.cpus != cpus_of(placement.devices)) return;
+  std::vector<CpuClaim> cpu_claims;
+  for (const Claim& claim : claims) cpu_claims.push_back({cpus_of(claim.devices), claim.is_own});
+  placement.cpus = own_part_of(placement.cpus, cpu_claims, snapshot_of(machine));
 }
 
 /// False if the job is left on CPUs far from its GPUs.
@@ -62,10 +84,10 @@ void plan_memory(const Neighbourhoods& gpus, MemoryPolicy policy, const Launch& 
   }
 }
 
-void plan_visibility(const Machine& machine, const std::vector<Device>& visible,
+void plan_visibility(const Machine& machine, const std::vector<Device>& visible, MaskForm by,
                      Placement& placement) {
   if (visible.empty()) return;
-  placement.environment = selecting_environment(machine, visible);
+  placement.environment = selecting_environment(machine, visible, by);
   if (!placement.environment.empty()) return;
   const auto of_that_vendor = std::ranges::count_if(machine.devices, [&](const Device& device) {
     return device.vendor == visible.front().vendor && device.kind == visible.front().kind;
@@ -102,16 +124,14 @@ Placement place(const Machine& machine, const PlacementOptions& options, const L
     std::ranges::move(full_gpu_warnings(machine, placement.devices),
                       std::back_inserter(placement.warnings));
   }
-  plan_visibility(machine, assignment.visible, placement);
+  plan_visibility(machine, assignment.visible, options.select.by, placement);
 
   const Topology found = surroundings(machine);
-  Neighbourhoods gpus;
-  for (const DeviceTopology& located : found.devices) {
-    if (std::ranges::count(placement.devices, located.device.id, &Device::id) > 0) {
-      gpus.push_back(&located);
-    }
-  }
+  const Neighbourhoods gpus = neighbourhoods_of(placement.devices, found);
   const bool cpus_are_near = !options.bind_cpus || plan_cpus(gpus, launch, placement);
+  if (!assignment.claims.empty()) {
+    keep_own_cores(machine, assignment.claims, found, launch, placement);
+  }
   // Memory near the GPU but far from the CPUs would slow the job, so only `bind` insists on it.
   if (cpus_are_near || options.memory_policy == MemoryPolicy::bind) {
     plan_memory(gpus, options.memory_policy, launch, placement);

@@ -1,9 +1,11 @@
 #include "answers/placement/rank_devices.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "answers/placement/given_gpus.hpp"
 #include "answers/select/full_gpus.hpp"
+#include "answers/select/shared_memory.hpp"
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
 #include "runtimes/runtime.hpp"
@@ -36,13 +38,69 @@ std::vector<std::vector<Device>> divide(Machine machine, const SelectOptions& op
   }
   hide_devices(machine, [&](const Device& device) { return !is_among(device, pool); });
   std::vector<std::vector<Device>> groups;
+  // Devices with a memory in common go to two ranks only when all the others are taken.
+  std::set<std::string> memories_taken;
   while (!ranks || std::ssize(groups) < *ranks) {
-    std::vector<Device> group = select_count(machine, options, each).devices;
-    if (group.empty()) break;
+    Machine unshared = machine;
+    hide_devices(unshared, [&](const Device& device) {
+      return memories_taken.contains(memory_pool_of(machine, device).value_or(""));
+    });
+    std::vector<Device> group = select_count(unshared, options, each).devices;
+    if (group.empty() && memories_taken.empty()) break;
+    if (group.empty()) {
+      memories_taken.clear();
+      continue;
+    }
+    for (const Device& device : group) {
+      if (auto memory = memory_pool_of(machine, device)) memories_taken.insert(std::move(*memory));
+    }
     hide_devices(machine, [&](const Device& device) { return is_among(device, group); });
     groups.push_back(std::move(group));
   }
   return groups;
+}
+
+/// One for each rank. With no count of them, each group may have one; or any number, under --share.
+std::vector<Claim> claims_of_ranks(const std::vector<std::vector<Device>>& groups,
+                                   const LocalRank& rank, bool share) {
+  constexpr int most_ranks = 4096;  // More than any host has cores to divide.
+  const int ranks = rank.size.value_or(share ? 0 : static_cast<int>(groups.size()));
+  std::vector<Claim> claims;
+  for (int other = 0; other < ranks && ranks <= most_ranks; ++other) {
+    claims.push_back({groups[other % groups.size()], other == rank.rank});
+  }
+  return claims;
+}
+
+/// Where the launcher gave each rank its GPUs, the others' are unknown. But if the ranks have all
+/// of the host's between them, each GPU can stand for its rank.
+std::vector<Claim> claims_of_gpus(const Machine& machine, const std::vector<Device>& own,
+                                  const LocalRank& rank) {
+  std::vector<Claim> claims;
+  for (const Device& device : machine.devices) {
+    if (device.vendor_id == own.front().vendor_id && device.kind == own.front().kind) {
+      claims.push_back({{device}, is_among(device, own)});
+    }
+  }
+  if (claims.size() != own.size() * rank.size.value_or(0)) claims.clear();
+  return claims;
+}
+
+void warn_of_shared_memory(const Machine& machine, const std::vector<std::vector<Device>>& groups,
+                           Assignment& assignment) {
+  std::multiset<std::string> memories;
+  for (const std::vector<Device>& group : groups) {
+    for (const Device& device : group) {
+      if (auto memory = memory_pool_of(machine, device)) memories.insert(std::move(*memory));
+    }
+  }
+  for (const Device& device : assignment.own) {
+    const std::string memory = memory_pool_of(machine, device).value_or("");
+    if (const std::size_t ranks = memories.count(memory); ranks > 1) {
+      assignment.warnings.push_back(formatted("{} ranks share the {} of {}", ranks,
+                                              size_text(device.memory_bytes.value_or(0)), memory));
+    }
+  }
 }
 
 Error too_many_ranks(const LocalRank& rank, int each, std::size_t usable, MaskScope scope) {
@@ -118,7 +176,9 @@ Assignment assign_to_rank(const Machine& machine, const PlacementOptions& option
   const MaskScope scope = mask_scope(launch, rank, view, options.select.count);
   if (scope == MaskScope::this_rank || scope == MaskScope::presumed_own) {
     if (usable < view.visible) return {{}, {}, eligible.passed_over};
-    return accept_mask(eligible.devices, scope, options, rank, launch);
+    Assignment accepted = accept_mask(eligible.devices, scope, options, rank, launch);
+    accepted.claims = claims_of_gpus(machine, accepted.own, rank);
+    return accepted;
   }
   if (!options.select.count && !rank.size) {
     throw Error(ErrorKind::invalid_argument,
@@ -141,6 +201,8 @@ Assignment assign_to_rank(const Machine& machine, const PlacementOptions& option
   }
   const std::vector<Device>& own = groups[rank.rank % groups.size()];
   Assignment assignment{own, options.keep_visible ? all_ranks_devices(machine, groups) : own};
+  assignment.claims = claims_of_ranks(groups, rank, options.share);
+  if (rank.size) warn_of_shared_memory(machine, groups, assignment);
   // Links matter unless each rank takes one GPU and none is left over.
   const bool links_matter = groups.size() < usable && (each > 1 || groups.size() > 1);
   if (const auto unread_links = runtime_of(own.front()).unread_links;

@@ -7,6 +7,7 @@
 #include "answers/health/faults.hpp"
 #include "answers/select/full_gpus.hpp"
 #include "answers/select/ranking.hpp"
+#include "answers/select/shared_memory.hpp"
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
 #include "whichgpu/error.hpp"
@@ -89,6 +90,26 @@ std::vector<Candidate> eligible_devices(const Machine& machine, const SelectOpti
   return eligible;
 }
 
+/// Of the devices that have one memory in common, keeps as many as it can give the least to.
+void count_shared_memory_once(const Machine& machine, const SelectOptions& options,
+                              std::vector<Candidate>& ranked, Reasons& reasons) {
+  std::map<std::string, std::uint64_t> users;
+  std::vector<Candidate> kept;
+  for (const Candidate& candidate : ranked) {
+    const Device& device = *candidate.device;
+    const auto pool = memory_pool_of(machine, device);
+    const std::uint64_t sharers = pool ? ++users[*pool] : 1;
+    if (device.memory_bytes.value_or(0) / sharers >= options.min_memory_bytes &&
+        device.free_memory_bytes.value_or(0) / sharers >= options.min_free_memory_bytes) {
+      kept.push_back(candidate);
+    } else {
+      reasons[&device] = formatted("it shares the memory of {}, which is too little for {}", *pool,
+                                   counted(sharers, "device"));
+    }
+  }
+  ranked = std::move(kept);
+}
+
 /// The candidates that one process can use together with `first`, from it onwards.
 std::vector<Candidate> usable_with(const Snapshot& snapshot, const Device& first,
                                    const std::vector<Candidate>& ranked) {
@@ -152,7 +173,15 @@ bool ignores_masks(const SelectOptions& options) {
 }  // namespace
 
 Variables selecting_environment(const Machine& machine, const std::vector<Device>& devices) {
-  const auto make = devices.empty() ? nullptr : runtime_of(devices.front()).selecting_environment;
+  return selecting_environment(machine, devices, MaskForm::uuid);
+}
+
+Variables selecting_environment(const Machine& machine, const std::vector<Device>& devices,
+                                MaskForm by) {
+  if (devices.empty()) return {};
+  const Runtime& runtime = runtime_of(devices.front());
+  const auto make =
+      by == MaskForm::index ? runtime.numbering_environment : runtime.selecting_environment;
   return make != nullptr ? make(machine, devices) : Variables();
 }
 
@@ -179,11 +208,12 @@ Selection select(const Machine& machine, const SelectOptions& options, FullGpus 
   Reasons reasons;
   std::vector<Candidate> ranked = eligible_devices(machine, options, full_gpus, reasons);
   rank(ranked, options.policy);
+  count_shared_memory_once(machine, options, ranked, reasons);
   const auto chosen = choose(machine, ranked, options);
 
   Selection selection;
   for (const Device* device : chosen) selection.devices.push_back(*device);
-  selection.environment = selecting_environment(machine, selection.devices);
+  selection.environment = selecting_environment(machine, selection.devices, options.by);
   selection.warnings = full_gpu_warnings(machine, selection.devices);
   if (chosen.size() > 1 && chosen.size() < ranked.size()) {
     const auto unread_links = runtime_of(*chosen.front()).unread_links;

@@ -7,7 +7,8 @@ namespace whichgpu {
 Attachment attachment_of(const PciFunction& function) {
   const PcieLink link = function.link.value_or(PcieLink());
   return {function.address, function.numa_node, function.root_bus, function.bridges,
-          Pcie{link.speed, link.max_speed, link.width, link.max_width}};
+          Pcie{link.speed, link.max_speed, link.width, link.max_width, function.uplink_width,
+               function.uplink_max_width}};
 }
 
 Attachment attachment_of(const Device& device, const Snapshot& snapshot) {

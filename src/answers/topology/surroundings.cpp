@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "answers/topology/nics.hpp"
 #include "answers/topology/paths.hpp"
 #include "base/text/cpu_list.hpp"
 #include "machine/identify/nvlinks.hpp"
@@ -15,21 +16,6 @@ std::vector<int> listed(const std::optional<std::string>& list) {
   return parse_cpu_list(list.value_or("")).value_or(std::vector<int>());
 }
 
-Nic nic_from(const NicFacts& facts) {
-  Nic nic{facts.pci ? attachment_of(*facts.pci) : Attachment()};
-  nic.name = facts.name;
-  for (const NicPortFacts& port : facts.ports) {
-    nic.ports.push_back({port.number, port.state, port.link_layer, port.rate_gbps});
-  }
-  nic.interfaces = facts.interfaces;
-  nic.has_verbs_node = facts.has_verbs_node;
-  nic.has_ip_address = facts.has_ip_address;
-  if (std::ranges::any_of(nic.ports, is_active) && nic.has_verbs_node != false) {
-    nic.level = nic.has_ip_address == true ? NicLevel::ip : NicLevel::active;
-  }
-  return nic;
-}
-
 template <typename Part>
 void sort_by_address(std::vector<Part>& parts) {
   std::ranges::sort(parts, {}, [](const Part& part) {
@@ -37,14 +23,14 @@ void sort_by_address(std::vector<Part>& parts) {
   });
 }
 
-template <typename Part, typename Test>
+template <typename Part>
 std::vector<std::string> nearest_of(const std::vector<Part>& parts, const Attachment& from,
-                                    const NumaLayout& numa, Test counts) {
+                                    const NumaLayout& numa) {
   std::vector<std::string> names;
   int least = longest_pcie_path - 1;  // What is not in the PCI tree is near nothing.
   for (const Part& part : parts) {
     const int length = path_length(from, part, numa);
-    if (length > least || !counts(part)) continue;
+    if (length > least) continue;
     if (length < least) names.clear();
     least = length;
     names.push_back(part.name);
@@ -110,7 +96,7 @@ DeviceTopology locate(const Device& device, const Snapshot& snapshot, const Numa
 
 std::vector<std::string> nearest_nics(const std::vector<Nic>& nics, const Attachment& from,
                                       const NumaLayout& numa) {
-  return nearest_of(nics, from, numa, [](const Nic& /*nic*/) { return true; });
+  return nearest_of(nics, from, numa);
 }
 
 Topology surroundings(const Machine& machine, const TopologyOptions& options) {
@@ -120,7 +106,7 @@ Topology surroundings(const Machine& machine, const TopologyOptions& options) {
   found.warnings = machine.warnings;
   found.numa_nodes = numa.nodes();
   if (const auto& facts = snapshot.files.topology) {
-    for (const NicFacts& nic : facts->nics) found.nics.push_back(nic_from(nic));
+    found.nics = nics_of(machine);
     for (const DriveFacts& drive : facts->drives) {
       found.storage.push_back({attachment_of(drive.pci), drive.name, drive.model});
     }
@@ -134,11 +120,10 @@ Topology surroundings(const Machine& machine, const TopologyOptions& options) {
     found.devices.push_back(locate(device, snapshot, numa));
   }
   take_nodes_from_gpus(found);
+  const std::vector<Nic> for_jobs = nics_for_jobs(found.nics, options.nic_level);
   for (DeviceTopology& located : found.devices) {
-    located.nearest_nics = nearest_of(
-        found.nics, located, numa, [&](const Nic& nic) { return nic.level >= options.nic_level; });
-    located.nearest_storage =
-        nearest_of(found.storage, located, numa, [](const Drive& /*drive*/) { return true; });
+    located.nearest_nics = nearest_of(for_jobs, located, numa);
+    located.nearest_storage = nearest_of(found.storage, located, numa);
   }
   return found;
 }

@@ -12,6 +12,4 @@ Topology surroundings(const Machine& machine, const TopologyOptions& options = {
 std::vector<std::string> nearest_nics(const std::vector<Nic>& nics, const Attachment& from,
                                       const NumaLayout& numa);
 
-inline bool is_active(const NicPort& port) { return port.state == "ACTIVE"; }
-
 }  // namespace whichgpu

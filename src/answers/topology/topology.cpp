@@ -5,9 +5,12 @@
 
 #include "answers/topology/paths.hpp"
 #include "answers/topology/surroundings.hpp"
+#include "base/text/format.hpp"
 #include "machine/identify/nvlinks.hpp"
 #include "machine/identify/xgmi.hpp"
+#include "model/vendors.hpp"
 #include "runtimes/runtime.hpp"
+#include "whichgpu/error.hpp"
 
 namespace whichgpu {
 namespace {
@@ -18,13 +21,16 @@ constexpr std::size_t most_ends_for_every_path = 256;
 struct PathEnd {
   const Attachment* attachment;
   const Device* device;  ///< Null for a NIC or a drive.
+  NvlinkPorts nvlinks;
 };
 
 /// One end for each address: MIG instances and partitions share their GPU's.
-std::map<PciAddress, PathEnd> path_ends(const Topology& found) {
+std::map<PciAddress, PathEnd> path_ends(const Topology& found, const Snapshot& snapshot) {
   std::map<PciAddress, PathEnd> ends;
   const auto add = [&](const Attachment& attachment, const Device* device) {
-    if (attachment.pci_address) ends.emplace(*attachment.pci_address, PathEnd{&attachment, device});
+    if (!attachment.pci_address) return;
+    const NvlinkPorts nvlinks = device != nullptr ? NvlinkPorts(*device, snapshot) : NvlinkPorts();
+    ends.emplace(*attachment.pci_address, PathEnd{&attachment, device, nvlinks});
   };
   for (const DeviceTopology& located : found.devices) add(located, &located.device);
   for (const Nic& nic : found.nics) add(nic, nullptr);
@@ -35,6 +41,14 @@ std::map<PciAddress, PathEnd> path_ends(const Topology& found) {
 }  // namespace
 
 Topology topology(const Machine& machine, const TopologyOptions& options) {
+  const auto gpus = machine.devices.size() - std::ranges::count_if(machine.devices, is_slice);
+  if (gpus > most_topology_gpus) {
+    throw Error(
+        ErrorKind::bad_input,
+        formatted("the machine has {} GPUs, and the paths are given for at most {}; `list`, "
+                  "`pick` and `run` have no such limit",
+                  gpus, most_topology_gpus));
+  }
   Topology found = surroundings(machine, options);
   const Snapshot& snapshot = snapshot_of(machine);
   const NumaLayout numa(machine);
@@ -44,7 +58,7 @@ Topology topology(const Machine& machine, const TopologyOptions& options) {
     if (const auto warning = runtime.unread_links(machine)) found.warnings.push_back(*warning);
   }
 
-  const auto ends = path_ends(found);
+  const auto ends = path_ends(found, snapshot);
   const bool every_path = ends.size() <= most_ends_for_every_path;
   if (!every_path) {
     found.warnings.emplace_back(
@@ -57,7 +71,7 @@ Topology topology(const Machine& machine, const TopologyOptions& options) {
       if (!every_path && a.device == nullptr && b.device == nullptr) continue;
       Path path{from->first, to->first, path_type(*a.attachment, *b.attachment, numa)};
       if (a.device != nullptr && b.device != nullptr) {
-        path.nvlinks = nvlinks_between(*a.device, *b.device, snapshot);
+        path.nvlinks = a.nvlinks.links_to(b.nvlinks);
         path.xgmi = fabric.joins(*a.device, *b.device);
       }
       found.paths.push_back(path);

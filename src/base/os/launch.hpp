@@ -13,6 +13,10 @@ std::vector<int> allowed_cpus();
 std::vector<int> allowed_memory_nodes();
 bool has_memory_policy();
 
+/// The CPUs of the process that set `variables`: the nearest ancestor that did not start with all
+/// of them, and so is no mere wrapper. Empty if it cannot be found.
+std::vector<int> cpus_of_setter(const std::map<std::string, std::string>& variables);
+
 /// Both last through `replace_process`. With `strict`, memory never comes from other nodes.
 std::error_code set_cpu_affinity(const std::vector<int>& cpus);
 std::error_code set_memory_policy(const std::vector<int>& nodes, bool strict);

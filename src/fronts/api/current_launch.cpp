@@ -9,6 +9,10 @@ Launch current_launch() {
   for (const std::string& name : launch_variables()) {
     if (const auto value = os::environment_variable(name)) launch.environment[name] = *value;
   }
+  // A wrapper may add to the other variables, but it hands on the rank as it got it.
+  if (const auto ranks = rank_variables(launch); !ranks.empty()) {
+    launch.bound_by_launcher = os::cpus_of_setter(ranks).size() > launch.allowed_cpus.size();
+  }
   return launch;
 }
 

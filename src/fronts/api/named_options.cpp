@@ -157,6 +157,7 @@ SelectOptions select_options(const NamedOptions& given, Origin origin, const Pro
     options.min_free_memory_bytes = typed_size(*size);
   }
   if (const auto policy = given.value("policy")) options.policy = parse_policy(*policy);
+  options.by = given.choice<MaskForm>("by", "form of mask").value_or(options.by);
   if (const auto target = given.value("for")) {
     options.requirements = resolve_target(*target, target_options(origin, given, progress));
   }

@@ -9,7 +9,7 @@ whichgpu_status whichgpu_select(const whichgpu_machine* machine, const char* con
   return produce(selection, [&] {
     const Origin origin = required(machine, "machine")->origin;
     const auto given = read_options(
-        options, {"for", "python", "count", "min_memory", "min_free_memory", "policy"});
+        options, {"for", "python", "count", "min_memory", "min_free_memory", "policy", "by"});
     Selection value = whichgpu::select(machine->value, select_options(given, origin));
     std::vector<std::string> environment;
     for (const auto& [name, setting] : value.environment) {

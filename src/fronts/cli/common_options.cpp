@@ -56,7 +56,8 @@ std::vector<Parameter> with_selection_parameters(std::vector<Parameter> own) {
        {"-n,--count", "N", "How many devices, or `all` (default 1)"},
        {"--min-memory", "SIZE", "The least memory of each, such as 24GiB or 24G"},
        {"--min-free-memory", "SIZE", "The least memory that each has free now"},
-       {"--policy", "performance|efficiency|free-memory", "What makes a device best"}});
+       {"--policy", "performance|efficiency|free-memory", "What makes a device best"},
+       {"--by", "uuid|index", "How the mask names devices (default uuid)"}});
   return own;
 }
 

@@ -19,7 +19,8 @@ std::vector<Parameter> with_machine_parameters(std::vector<Parameter> own);
 std::vector<Parameter> with_hypothetical_parameters(std::vector<Parameter> own);
 /// A command's own parameters, those that say where a package is to be installed, and the above.
 std::vector<Parameter> with_catalogue_parameters(std::vector<Parameter> own);
-/// --for, --python, --count, --min-memory and --policy, followed by a command's own parameters.
+/// --for, --python, --count, --min-memory, --policy and --by, followed by a command's own
+/// parameters.
 std::vector<Parameter> with_selection_parameters(std::vector<Parameter> own);
 
 /// With no `default_depth`, discovery goes as deep as its answer needs. The options do not

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "fronts/cli/common_options.hpp"
 #include "report/text/results.hpp"
 
@@ -25,7 +27,7 @@ int run_pick(const Arguments& arguments) {
   print_warnings(selection.warnings);
   if (!for_eval) print_device_table(selection.devices);
   if (selection.environment.empty()) {
-    print_error("no variable selects this choice: a device has no UUID, or its vendor no mask");
+    print_error(unselectable_text(options.by));
     return for_eval ? exit_unknown : exit_yes;
   }
   if (!for_eval) print("\n");
@@ -33,14 +35,24 @@ int run_pick(const Arguments& arguments) {
   return exit_yes;
 }
 
+/// `eval` of no lines succeeds, and the job after it would then see every GPU.
+void fail_closed(const std::vector<std::string>& words) {
+  const auto asks_for_lines = [](const std::string& word) { return word.starts_with("--env"); };
+  if (std::ranges::any_of(words, asks_for_lines)) print_hiding_lines();
+}
+
 }  // namespace
 
 Command pick_command() {
-  return {"pick", "The best devices for a job, and the variables that select them",
+  return {"pick",
+          "The best devices for a job, and the variables that select them",
           with_machine_parameters(with_selection_parameters(
               {{"--env", "", "Print only shell lines, for eval (on Windows, PowerShell's)"},
                json_parameter()})),
-          run_pick};
+          run_pick,
+          exit_bad_input,
+          false,
+          fail_closed};
 }
 
 }  // namespace whichgpu::cli

@@ -1,4 +1,5 @@
 #include "answers/placement/launchers.hpp"
+#include "answers/select/shared_memory.hpp"
 #include "base/os/launch.hpp"
 #include "base/os/system.hpp"
 #include "fronts/cli/common_options.hpp"
@@ -13,10 +14,6 @@ namespace {
 constexpr int exit_run_failed = 125;
 constexpr int exit_cannot_execute = 126;
 constexpr int exit_not_found = 127;
-
-constexpr const char* unenforceable_text =
-    "no variable can select just these GPUs, as their UUIDs are unknown; `whichgpu doctor` may say "
-    "why";
 
 PlacementOptions placement_options(const Arguments& arguments) {
   PlacementOptions options;
@@ -48,7 +45,8 @@ void check_run_usage(const Arguments& arguments) {
 void check_mask_is_kept(const Machine& machine, const Placement& placement) {
   for (const auto& variable : placement.environment) {
     const auto given = os::environment_variable(variable.first);
-    if (given && given != snapshot_of(machine).variable(variable.first)) {
+    if (given && given != variable.second &&
+        given != snapshot_of(machine).variable(variable.first)) {
       throw Error(
           ErrorKind::invalid_argument,
           formatted("{} is {} here, but not in the snapshot, so the command could get a GPU "
@@ -84,14 +82,24 @@ int become(const std::vector<std::string>& command_line, const Placement& placem
   return failure == std::errc::no_such_file_or_directory ? exit_not_found : exit_cannot_execute;
 }
 
+/// As shallow a look as gives the choice that `pick` would make.
+Machine machine_for_job(const Arguments& arguments) {
+  DiscoverOptions discovery = wanted_discovery(arguments, std::nullopt);
+  discovery.signals = Signals::gpus;
+  discovery.wait_for_helpers = true;  // The command must inherit no child.
+  Machine machine = discover(discovery);
+  if (discovery.depth || origin_of(arguments) != Origin::here || !has_unmeasured_memory(machine)) {
+    return machine;
+  }
+  discovery.depth = Depth::runtime;
+  return discover(discovery);
+}
+
 int run_job(const Arguments& arguments) {
   check_run_usage(arguments);
   const bool dry_run = arguments.has("dry_run");
   const PlacementOptions options = placement_options(arguments);
-  DiscoverOptions discovery = wanted_discovery(arguments, std::nullopt);
-  discovery.signals = Signals::gpus;
-  discovery.wait_for_helpers = true;  // The command must inherit no child.
-  const Machine machine = discover(discovery);
+  const Machine machine = machine_for_job(arguments);
 
   Launch launch = current_launch();
   if (dry_run && origin_of(arguments) != Origin::here) launch = launch_elsewhere(launch);
@@ -103,11 +111,12 @@ int run_job(const Arguments& arguments) {
   }
   print_warnings(placement.warnings);
   if (dry_run) {
-    if (!placement.enforceable) print_error(formatted("warning: {}", unenforceable_text));
+    if (!placement.enforceable) print_error("warning: " + unselectable_text(options.select.by));
     if (!arguments.has("json")) print_plan(placement, arguments.command_line);
     return exit_yes;
   }
-  if (!placement.enforceable) throw Error(ErrorKind::not_found, unenforceable_text);
+  if (!placement.enforceable)
+    throw Error(ErrorKind::not_found, unselectable_text(options.select.by));
   if (arguments.has("from")) check_mask_is_kept(machine, placement);
   bind_this_process(placement, launch);
   return become(arguments.command_line, placement);

@@ -7,10 +7,15 @@
 namespace whichgpu {
 namespace {
 
-template <typename Test>
-std::optional<int> count_nvlinks(const Device& device, const Snapshot& snapshot, Test leads_there) {
+/// Null unless NVML was asked about its links.
+const NvmlDevice* record_with_links(const Device& device, const Snapshot& snapshot) {
   const NvmlDevice* record = snapshot.nvml_device(device);
-  if (record == nullptr || record->lost || !snapshot.files.topology) return std::nullopt;
+  return record != nullptr && !record->lost && snapshot.files.topology ? record : nullptr;
+}
+
+template <typename Test>
+std::optional<int> count_nvlinks(const NvmlDevice* record, Test leads_there) {
+  if (record == nullptr) return std::nullopt;
   int count = 0;
   for (const NvLinks& bundle : record->nvlinks) {
     if (leads_there(bundle)) count += std::clamp(bundle.count, 0, 1000);
@@ -18,35 +23,43 @@ std::optional<int> count_nvlinks(const Device& device, const Snapshot& snapshot,
   return count;
 }
 
-std::optional<int> direct_nvlinks(const Device& from, const Device& to, const Snapshot& snapshot) {
-  return count_nvlinks(from, snapshot, [&](const NvLinks& bundle) {
-    return bundle.peer && bundle.peer == to.pci_address;
-  });
-}
-
 }  // namespace
 
 std::optional<int> nvlink_count(const Device& device, const Snapshot& snapshot) {
-  return count_nvlinks(device, snapshot, [](const NvLinks& /*bundle*/) { return true; });
+  return count_nvlinks(record_with_links(device, snapshot),
+                       [](const NvLinks& /*bundle*/) { return true; });
 }
 
 std::optional<int> nvswitch_link_count(const Device& device, const Snapshot& snapshot) {
-  return count_nvlinks(device, snapshot, [&](const NvLinks& bundle) {
+  return count_nvlinks(record_with_links(device, snapshot), [&](const NvLinks& bundle) {
     // A driver too old to give a peer's type gives the address of a switch that the host can see.
     const PciFunction* peer = snapshot.pci_function(bundle.peer);
     return bundle.to_switch || (peer != nullptr && peer->pci_class == pci_class_other_bridge);
   });
 }
 
-std::optional<int> nvlinks_between(const Device& a, const Device& b, const Snapshot& snapshot) {
-  const auto out = direct_nvlinks(a, b, snapshot);
-  const auto back = direct_nvlinks(b, a, snapshot);
+NvlinkPorts::NvlinkPorts(const Device& device, const Snapshot& snapshot)
+    : address_(device.pci_address),
+      record_(record_with_links(device, snapshot)),
+      to_switches_(nvswitch_link_count(device, snapshot).value_or(0)) {}
+
+std::optional<int> NvlinkPorts::direct_links_to(const NvlinkPorts& other) const {
+  return count_nvlinks(
+      record_, [&](const NvLinks& bundle) { return bundle.peer && bundle.peer == other.address_; });
+}
+
+std::optional<int> NvlinkPorts::links_to(const NvlinkPorts& other) const {
+  const auto out = direct_links_to(other);
+  const auto back = other.direct_links_to(*this);
   if (!out || !back) {
     const auto seen = out ? out : back;
     return seen > 0 ? seen : std::nullopt;
   }
-  return std::max(*out, *back) +
-         std::min(*nvswitch_link_count(a, snapshot), *nvswitch_link_count(b, snapshot));
+  return std::max(*out, *back) + std::min(to_switches_, other.to_switches_);
+}
+
+std::optional<int> nvlinks_between(const Device& a, const Device& b, const Snapshot& snapshot) {
+  return NvlinkPorts(a, snapshot).links_to(NvlinkPorts(b, snapshot));
 }
 
 std::ptrdiff_t nvswitch_count(const Snapshot& snapshot) {

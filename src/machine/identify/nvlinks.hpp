@@ -9,6 +9,23 @@ std::optional<int> nvlink_count(const Device& device, const Snapshot& snapshot);
 std::optional<int> nvswitch_link_count(const Device& device, const Snapshot& snapshot);
 std::optional<int> nvlinks_between(const Device& a, const Device& b, const Snapshot& snapshot);
 
+/// One GPU's links, looked up once for questions about many pairs.
+class NvlinkPorts {
+ public:
+  NvlinkPorts() = default;
+  NvlinkPorts(const Device& device, const Snapshot& snapshot);
+
+  /// Those that end at the other GPU itself.
+  [[nodiscard]] std::optional<int> direct_links_to(const NvlinkPorts& other) const;
+  /// With those through NVSwitches.
+  [[nodiscard]] std::optional<int> links_to(const NvlinkPorts& other) const;
+
+ private:
+  std::optional<PciAddress> address_;
+  const NvmlDevice* record_ = nullptr;
+  int to_switches_ = 0;
+};
+
 /// A warning, if the machine has several NVIDIA GPUs and one's NVLinks are unknown. Whatever is
 /// then said or chosen rests on PCIe alone.
 std::optional<std::string> unread_nvlinks(const Machine& machine);

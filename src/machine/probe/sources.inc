@@ -50,6 +50,7 @@ JOIN(describe_from_amdgpu)
 JOIN(describe_from_render_nodes)
 JOIN(describe_from_pci)
 JOIN(describe_nvidia_driver)
+JOIN(describe_unified_memory)
 
 // These need the numbers, and Vulkan every key and model that the others gave.
 LATE_JOIN(pair_wsl_adapters)

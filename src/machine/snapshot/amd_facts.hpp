@@ -35,8 +35,9 @@ struct AmdgpuCard {
   std::optional<std::string> name;  ///< Only server cards have one.
   std::optional<std::uint64_t> memory_bytes;
   std::optional<std::uint64_t> used_memory_bytes;
-  std::optional<std::string> partition_mode;  ///< `SPX` for one partition, `CPX` for the most.
-  WHICHGPU_FIELDS(address, name, memory_bytes, used_memory_bytes, partition_mode)
+  std::optional<std::string> partition_mode;    ///< `SPX` for one partition, `CPX` for the most.
+  std::optional<std::uint64_t> free_gtt_bytes;  ///< How much more of the host's memory it may map.
+  WHICHGPU_FIELDS(address, name, memory_bytes, used_memory_bytes, partition_mode, free_gtt_bytes)
 };
 
 struct AmdFacts {

@@ -31,6 +31,8 @@ Json located_json(const DeviceTopology& located) {
   json["nvswitch_links"] = json_fact(located.nvswitch_links);
   json["nearest_nics"] = located.nearest_nics;
   json["nearest_storage"] = located.nearest_storage;
+  json["uplink_width"] = json_fact(located.pcie.uplink_width);
+  json["uplink_max_width"] = json_fact(located.pcie.uplink_max_width);
   return json;
 }
 
@@ -49,6 +51,9 @@ Json nic_json(const Nic& nic) {
   json["interfaces"] = nic.interfaces;
   json["has_verbs_node"] = json_fact(nic.has_verbs_node);
   json["has_ip_address"] = json_fact(nic.has_ip_address);
+  json["role"] = json_fact(nic.role);
+  json["physical_function"] = json_fact(nic.physical_function);
+  json["slow"] = nic.slow;
   return json;
 }
 

@@ -44,6 +44,10 @@ void print_inspection(const Inspection& inspection);
 
 /// The variables that select it; `for_eval`, as commands of this system's shell.
 void print_variables(const Selection& selection, bool for_eval);
+/// The commands that hide every vendor's GPUs, and then one that fails.
+void print_hiding_lines();
+/// Why a choice has no variables.
+std::string unselectable_text(MaskForm by);
 /// Why nothing was chosen, on standard error.
 void print_no_match(const Machine& machine, const std::vector<PassedOver>& passed_over);
 void print_plan(const Placement& placement, const std::vector<std::string>& command_line);

@@ -6,14 +6,35 @@
 #include "base/text/strings.hpp"
 #include "model/vendors.hpp"
 #include "report/text/results.hpp"
+#include "runtimes/runtime.hpp"
 
 namespace whichgpu::cli {
+namespace {
+
+constexpr Shell own_shell = os::is_windows ? Shell::powershell : Shell::posix;
+
+}  // namespace
 
 void print_variables(const Selection& selection, bool for_eval) {
-  constexpr Shell shell = os::is_windows ? Shell::powershell : Shell::posix;
   for (const auto& [name, value] : selection.environment) {
-    print_line(for_eval ? export_command(shell, name, value) : name + '=' + shell_quoted(value));
+    print_line(for_eval ? export_command(own_shell, name, value)
+                        : name + '=' + shell_quoted(value));
   }
+}
+
+void print_hiding_lines() {
+  for (const Runtime& runtime : runtimes()) {
+    print_variables({.environment = runtime.hiding_environment}, true);
+  }
+  print_line(own_shell == Shell::posix ? "false" : "throw 'whichgpu pick chose no GPU'");
+}
+
+std::string unselectable_text(MaskForm by) {
+  return by == MaskForm::index
+             ? "no variable can select just these GPUs by number: beside MIG instances, or a GPU "
+               "that could not be read, the numbers are not sure; leave out --by index"
+             : "no variable can select just these GPUs: one has no UUID, or its vendor no mask; "
+               "`whichgpu doctor` may say why";
 }
 
 void print_no_match(const Machine& machine, const std::vector<PassedOver>& passed_over) {

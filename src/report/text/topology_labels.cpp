@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "answers/topology/surroundings.hpp"
+#include "answers/topology/nics.hpp"
 #include "base/text/cpu_list.hpp"
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
@@ -24,6 +24,15 @@ std::string link_rating(std::optional<double> speed, std::optional<int> width) {
   }
   if (width) parts.push_back(formatted("x{}", *width));
   return join(parts, " ");
+}
+
+Cell own_link_cell(const Pcie& pcie) {
+  const std::string now = link_rating(pcie.speed, pcie.width);
+  const std::string most = link_rating(pcie.max_speed, pcie.max_width);
+  if (most.empty() || most == now) return {now};
+  if (now.empty()) return {"max " + most};
+  const bool narrow = pcie.width && pcie.width < pcie.max_width;
+  return {formatted("{} (max {})", now, most), narrow ? Style::yellow : Style::plain};
 }
 
 std::string nic_state_text(const Nic& nic) {
@@ -81,12 +90,14 @@ std::string fast_link_text(const Path* path) {
 }
 
 Cell pcie_cell(const Pcie& pcie) {
-  const std::string now = link_rating(pcie.speed, pcie.width);
-  const std::string most = link_rating(pcie.max_speed, pcie.max_width);
-  if (most.empty() || most == now) return {now};
-  if (now.empty()) return {"max " + most};
-  const bool narrow = pcie.width && pcie.width < pcie.max_width;
-  return {formatted("{} (max {})", now, most), narrow ? Style::yellow : Style::plain};
+  Cell cell = own_link_cell(pcie);
+  if (!pcie.uplink_width) return cell;
+  const bool degraded = pcie.uplink_width < pcie.uplink_max_width;
+  if (!degraded && pcie.uplink_width >= pcie.width) return cell;
+  cell.text += formatted(", uplink x{}", *pcie.uplink_width);
+  if (degraded) cell.text += formatted(" (max x{})", *pcie.uplink_max_width);
+  if (degraded || !pcie.uplink_max_width) cell.style = Style::yellow;
+  return cell;
 }
 
 Cell nic_cell(const Nic& nic) {
@@ -101,6 +112,12 @@ Cell nic_cell(const Nic& nic) {
       active > 0 && active < std::ssize(nic.ports)) {
     text += formatted(" ({} of {} ports)", active, nic.ports.size());
   }
+  if (nic.role == NicRole::switch_management)
+    return {text + ", manages the NVSwitches", Style::dim};
+  if (nic.role == NicRole::virtual_function) {
+    text += ", virtual function of " + nic.physical_function->to_string();
+  }
+  if (nic.slow) text += ", slower than the rest";
   return {std::move(text), nic.level == NicLevel::present ? Style::yellow : Style::plain};
 }
 

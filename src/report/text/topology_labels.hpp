@@ -24,7 +24,8 @@ std::vector<LabelledGpu> labelled_gpus(const Topology& topology);
 std::string fast_link_text(const Path* path);
 std::string fast_link_text(const Topology& topology, const Attachment& a, const Attachment& b);
 
-/// `Gen5 x16`, or `Gen1 x8 (max Gen5 x16)`. Yellow if the link is narrow.
+/// `Gen5 x16`, `Gen1 x8 (max Gen5 x16)` or `Gen5 x16, uplink x4 (max x16)`. Yellow if a link is
+/// narrower than it could be.
 Cell pcie_cell(const Pcie& pcie);
 /// `InfiniBand 400 Gb/s, active`. Yellow if the NIC cannot be used.
 Cell nic_cell(const Nic& nic);

@@ -19,6 +19,8 @@ Toolchain cuda_toolchain();
 Gate cuda_gate();
 HealthRules cuda_health();
 GpuNames cuda_gpu_names();
+Scheduling cuda_scheduling();
+Variables cuda_numbers(const Machine& machine, const std::vector<Device>& devices);
 bool has_container_variable(const Machine& machine);
 std::optional<std::string> nvml_sign_of_loss(const Device& gpu, const Snapshot& snapshot);
 void nvidia_host_traits(const Snapshot& snapshot, Properties& traits);
@@ -53,6 +55,13 @@ bool can_share_cuda(const Device& a, const Device& b, const Snapshot& snapshot) 
   return a.pci_address != b.pci_address ||
          (first != nullptr && second != nullptr && first->gpu_instance && second->gpu_instance &&
           first->gpu_instance != second->gpu_instance);
+}
+
+/// The compute instances of one GPU instance each report all of its memory.
+std::optional<std::string> gpu_instance_of(const Device& device, const Snapshot& snapshot) {
+  const MigInstance* instance = snapshot.mig_instance(device);
+  if (instance == nullptr || !instance->gpu_instance) return std::nullopt;
+  return formatted("GPU instance {} of {}", *instance->gpu_instance, device.parent->to_string());
 }
 
 bool is_held_exclusively(const Device& gpu, const Snapshot& snapshot) {
@@ -96,6 +105,11 @@ Runtime cuda_runtime() {
       .gate = cuda_gate(),
       .gpu_names = cuda_gpu_names(),
       .selecting_environment = cuda_environment,
+      .numbering_environment = cuda_numbers,
+      // Not empty, which on Windows unsets the variable.
+      .hiding_environment = {{"CUDA_VISIBLE_DEVICES", "-1"}},
+      .memory_pool = gpu_instance_of,
+      .scheduling = cuda_scheduling(),
       .can_share_process = can_share_cuda,
       .is_taken = is_held_exclusively,
       .memory_full = cuda_memory_full,

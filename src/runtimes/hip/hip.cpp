@@ -4,6 +4,7 @@
 #include "base/text/strings.hpp"
 #include "machine/identify/kfd.hpp"
 #include "runtimes/hip/outlook.hpp"
+#include "runtimes/render_node_files.hpp"
 #include "runtimes/runtime.hpp"
 
 namespace whichgpu {
@@ -22,6 +23,7 @@ std::string_view rocm_build(const Region& /*file*/, const HostFile& host) {
 }
 
 /// ROCr's mask makes the choice. Every mask that is applied after it must then pass all it leaves.
+template <bool ByUuid>
 Variables rocm_environment(const Machine& machine, const std::vector<Device>& devices) {
   const Snapshot& snapshot = snapshot_of(machine);
   const KfdNodeList reachable = hip_outlook(snapshot).reachable;
@@ -32,7 +34,8 @@ Variables rocm_environment(const Machine& machine, const std::vector<Device>& de
     const auto place = std::ranges::find(reachable, node);
     if (place == reachable.end()) return {};
     // Many Radeons have no UUID, and partitions may share one.
-    const bool named = node->uuid && std::ranges::count(reachable, node->uuid, &KfdNode::uuid) == 1;
+    const bool named =
+        ByUuid && node->uuid && std::ranges::count(reachable, node->uuid, &KfdNode::uuid) == 1;
     entries.push_back(named ? node->uuid->to_string() : std::to_string(place - reachable.begin()));
     ordinals.push_back(std::to_string(ordinals.size()));
   }
@@ -65,7 +68,11 @@ Runtime hip_runtime() {
       .toolchain = {.runtime = "HIP",
                     .make_reader = UnreadCode<rocm_build>::make,
                     .version_tags = {"rocm"}},
-      .selecting_environment = rocm_environment,
+      .selecting_environment = rocm_environment<true>,
+      .numbering_environment = rocm_environment<false>,
+      // Not empty, which some releases of HIP ignore.
+      .hiding_environment = {{"ROCR_VISIBLE_DEVICES", "-1"}, {"HIP_VISIBLE_DEVICES", "-1"}},
+      .scheduling = {render_node_files, "amd_gpu_env"},
   };
 }
 

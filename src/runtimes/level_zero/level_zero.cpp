@@ -3,6 +3,7 @@
 
 #include "base/text/strings.hpp"
 #include "runtimes/device_faults.hpp"
+#include "runtimes/render_node_files.hpp"
 
 namespace whichgpu {
 namespace {
@@ -115,6 +116,9 @@ Runtime level_zero_runtime() {
       .number_devices = describe_intel_access,
       .layers = {.device_nodes = examine_intel_gpus},
       .toolchain = {.runtime = "Level Zero", .make_reader = UnreadCode<oneapi_build>::make},
+      // Not empty, which means every GPU.
+      .hiding_environment = {{"ZE_AFFINITY_MASK", "-1"}},
+      .scheduling = {render_node_files, "intel_gpu_env"},
   };
 }
 

@@ -1,15 +1,19 @@
 #include "base/os/launch.hpp"
 
+#include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
 
+#include "base/os/linux/descriptor.hpp"
 #include "base/os/system.hpp"
+#include "base/text/format.hpp"
 #include "base/text/strings.hpp"
 
 namespace whichgpu::os {
@@ -59,12 +63,37 @@ std::vector<std::string> places_to_look(const std::string& program) {
   return files;
 }
 
+std::vector<int> cpus_of(pid_t process) {
+  KernelMask mask;
+  ::syscall(SYS_sched_getaffinity, process, sizeof mask, mask.data());
+  return mask.members();
+}
+
+/// Empty if it is another user's.
+std::string process_file(pid_t process, const char* name) {
+  const Descriptor file(
+      ::open(formatted("/proc/{}/{}", process, name).c_str(), O_RDONLY | O_CLOEXEC));
+  std::string content;
+  while (read_some(file.get(), content) > 0) {
+  }
+  return content;
+}
+
 }  // namespace
 
-std::vector<int> allowed_cpus() {
-  KernelMask mask;
-  ::syscall(SYS_sched_getaffinity, 0, sizeof mask, mask.data());
-  return mask.members();
+std::vector<int> allowed_cpus() { return cpus_of(0); }
+
+std::vector<int> cpus_of_setter(const std::map<std::string, std::string>& variables) {
+  for (pid_t process = ::getppid(); process > 0;) {
+    const std::string started_with = '\0' + process_file(process, "environ");
+    const auto is_there = [&](const auto& variable) {
+      return contains(started_with, '\0' + variable.first + '=' + variable.second + '\0');
+    };
+    if (!std::ranges::all_of(variables, is_there)) return cpus_of(process);
+    const auto parent = field_of(process_file(process, "status"), "PPid", ':');
+    process = parse_integer<pid_t>(parent.value_or("")).value_or(0);
+  }
+  return {};
 }
 
 std::vector<int> allowed_memory_nodes() {

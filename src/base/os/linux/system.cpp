@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "base/os/linux/descriptor.hpp"
+#include "base/text/meminfo.hpp"
 #include "base/text/strings.hpp"
 
 #ifdef __GLIBC__
@@ -53,9 +54,7 @@ std::optional<std::uint64_t> available_memory() {
   const Descriptor file(::open("/proc/meminfo", O_RDONLY | O_CLOEXEC));
   std::string table;
   read_some(file.get(), table);
-  const std::string field = field_of(table, "MemAvailable", ':').value_or("");
-  const auto kibibytes = parse_integer<std::uint64_t>(field.substr(0, field.find(' ')));
-  return kibibytes ? std::optional(*kibibytes * 1024) : std::nullopt;
+  return meminfo_bytes(table, "MemAvailable:");
 }
 
 std::vector<std::string> arguments(int argc, char** argv) {

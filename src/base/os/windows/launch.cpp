@@ -7,6 +7,10 @@ std::vector<int> allowed_cpus() { return {}; }
 std::vector<int> allowed_memory_nodes() { return {}; }
 bool has_memory_policy() { return false; }
 
+std::vector<int> cpus_of_setter(const std::map<std::string, std::string>& /*variables*/) {
+  return {};
+}
+
 std::error_code set_cpu_affinity(const std::vector<int>& /*cpus*/) {
   return std::make_error_code(std::errc::not_supported);
 }

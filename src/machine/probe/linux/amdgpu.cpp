@@ -94,10 +94,14 @@ KfdNode read_kfd_node(const SystemFiles& files, int id, bool with_links) {
 
 AmdgpuCard read_amdgpu_card(const SystemFiles& files, const PciAddress& address) {
   const std::string folder = "/sys/bus/pci/devices/" + address.to_string();
-  return {address, files.text(folder + "/product_name"),
+  const auto gtt = files.number<std::uint64_t>(folder + "/mem_info_gtt_total");
+  const auto used_gtt = files.number<std::uint64_t>(folder + "/mem_info_gtt_used");
+  return {address,
+          files.text(folder + "/product_name"),
           files.number<std::uint64_t>(folder + "/mem_info_vram_total"),
           files.number<std::uint64_t>(folder + "/mem_info_vram_used"),
-          files.text(folder + "/current_compute_partition")};
+          files.text(folder + "/current_compute_partition"),
+          used_gtt && used_gtt <= gtt ? std::optional(*gtt - *used_gtt) : std::nullopt};
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text/meminfo.hpp"
 #include "machine/probe/linux/system_files.hpp"
 
 namespace whichgpu {
@@ -41,6 +42,8 @@ void read_host(const ProbeRequest& request, Snapshot& snapshot) {
   read_distribution(files, host);
   host.container = detect_container(files);
   host.has_suspended = files.number("/sys/power/suspend_stats/success") > 0;
+  host.available_memory_bytes =
+      meminfo_bytes(files.bytes("/proc/meminfo", 256).value_or(""), "MemAvailable:");
   // A custom kernel may not say "microsoft", and a container may lack /dev/dxg.
   if (contains(lower(host.kernel.value_or("")), "microsoft") || files.exists("/dev/dxg") ||
       (snapshot.files.pci &&

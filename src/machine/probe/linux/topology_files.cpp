@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/text/cpu_list.hpp"
+#include "base/text/meminfo.hpp"
 #include "machine/probe/linux/cpu_sockets.hpp"
 #include "machine/probe/linux/gpu_links.hpp"
 #include "machine/probe/linux/pci_bus.hpp"
@@ -19,15 +20,6 @@ std::vector<DriveFacts> read_drives(const SystemFiles& files) {
     }
   }
   return drives;
-}
-
-/// From a line such as `Node 0 MemTotal:  197764348 kB`.
-std::optional<std::uint64_t> meminfo_bytes(std::string_view meminfo, std::string_view key) {
-  const auto start = meminfo.find(key);
-  if (start == std::string_view::npos) return std::nullopt;
-  const auto rest = words(meminfo.substr(start + key.size(), 40));
-  const auto kibibytes = parse_integer<std::uint64_t>(rest.empty() ? "" : rest.front());
-  return kibibytes && *kibibytes < 1ULL << 43U ? std::optional(*kibibytes * 1024) : std::nullopt;
 }
 
 std::vector<NumaNodeFacts> read_numa_nodes(const SystemFiles& files) {

@@ -1,0 +1,23 @@
+#include "answers/select/shared_memory.hpp"
+
+#include <algorithm>
+
+#include "runtimes/runtime.hpp"
+
+namespace whichgpu {
+
+std::optional<std::string> memory_pool_of(const Machine& machine, const Device& device) {
+  const auto pool = runtime_of(device).memory_pool;
+  return pool != nullptr ? pool(device, snapshot_of(machine)) : std::nullopt;
+}
+
+bool has_unmeasured_memory(const Machine& machine) {
+  return machine.depth == Depth::management &&
+         std::ranges::any_of(machine.devices, [](const Device& device) {
+           const auto& startup = runtime_of(device).startup;
+           return startup && device.availability == Availability::available && !device.integrated &&
+                  startup->may_share_host_memory(device);
+         });
+}
+
+}  // namespace whichgpu

@@ -1,0 +1,117 @@
+#include "answers/topology/node_resources.hpp"
+
+#include <algorithm>
+
+#include "answers/topology/nics.hpp"
+#include "answers/topology/surroundings.hpp"
+#include "base/text/format.hpp"
+#include "machine/identify/cpu_cores.hpp"
+#include "machine/identify/kfd.hpp"
+#include "machine/identify/nvlinks.hpp"
+#include "machine/identify/xgmi.hpp"
+#include "model/vendors.hpp"
+#include "runtimes/runtime.hpp"
+
+namespace whichgpu {
+namespace {
+
+/// Slurm refuses a node whose GPU has part of a socket, and takes all sockets to be of one size.
+std::vector<int> cores_of_sockets_near(const std::vector<int>& cpus,
+                                       const std::vector<SocketCores>& sockets) {
+  const auto is_near = [&](const std::vector<int>& core) {
+    return std::ranges::binary_search(cpus, core.front());
+  };
+  std::vector<int> cores;
+  int first = 0;
+  for (const SocketCores& socket : sockets) {
+    if (socket.size() != sockets.front().size()) return {};
+    const int end = first + static_cast<int>(socket.size());
+    if (std::ranges::any_of(socket, is_near)) {
+      for (int core = first; core < end; ++core) cores.push_back(core);
+    }
+    first = end;
+  }
+  return cores;
+}
+
+/// As Slurm's own detection counts them: links to a switch are none.
+void add_direct_links(std::vector<GpuResource>& resources, const Snapshot& snapshot) {
+  if (resources.size() > most_topology_gpus) return;
+  std::vector<NvlinkPorts> ports;
+  for (const GpuResource& resource : resources) {
+    if (is_slice(resource.device) || !nvlink_count(resource.device, snapshot)) return;
+    ports.emplace_back(resource.device, snapshot);
+  }
+  for (std::size_t from = 0; from < ports.size(); ++from) {
+    for (std::size_t to = 0; to < ports.size(); ++to) {
+      resources[from].links.push_back(
+          from == to ? -1 : ports[from].direct_links_to(ports[to]).value_or(0));
+    }
+  }
+}
+
+/// One that is passed to a guest is not this node's.
+void keep_compute_gpus(std::vector<DeviceTopology>& devices) {
+  std::erase_if(devices, [](const DeviceTopology& located) {
+    return runtime_of(located.device).scheduling.device_files == nullptr ||
+           located.device.kernel_driver.value_or("").find("vfio") != std::string::npos;
+  });
+  const auto standing = [](const DeviceTopology& located) {
+    return std::pair(located.device.integrated != true, runtime_of(located.device).standing);
+  };
+  if (devices.empty()) return;
+  const auto highest = standing(std::ranges::max(devices, {}, standing));
+  std::erase_if(devices,
+                [&](const DeviceTopology& located) { return standing(located) < highest; });
+}
+
+/// Without its driver's word, a GPU that is divided would pass for a whole one.
+std::vector<std::string> gaps_in(const std::vector<DeviceTopology>& gpus,
+                                 const Snapshot& snapshot) {
+  std::vector<std::string> gaps;
+  for (const ProbeFailure& failure : snapshot.failures) {
+    if (failure.depth <= Depth::management) gaps.push_back(describe(failure));
+  }
+  for (const DeviceTopology& gpu : gpus) {
+    if (runtime_of(gpu.device).startup && snapshot.nvml_device(gpu.device) == nullptr &&
+        snapshot.depth != Depth::files) {
+      gaps.push_back(
+          formatted("NVML does not show {}; `whichgpu doctor` says why", describe(gpu.device)));
+    }
+  }
+  return gaps;
+}
+
+}  // namespace
+
+NodeResources node_resources(const Machine& machine) {
+  const Snapshot& snapshot = snapshot_of(machine);
+  const std::vector<SocketCores> sockets = cores_by_socket(snapshot);
+  const XgmiFabric fabric(snapshot);
+  Topology found = surroundings(machine);
+  keep_compute_gpus(found.devices);
+  NodeResources node;
+  node.nics = nics_for_jobs(found.nics, NicLevel::active);
+  for (const DeviceTopology& located : found.devices) {
+    const Device& device = located.device;
+    if (!is_slice(device)) node.gpus.push_back(located);
+    node.has_xgmi = node.has_xgmi || fabric.peer_count(device) > 0;
+    if (device.availability == Availability::partitioned) continue;
+    auto files = runtime_of(device).scheduling.device_files(device, snapshot);
+    if (files.empty()) {
+      node.without_files.push_back(device);
+    } else {
+      node.resources.push_back(
+          {device, std::move(files), cores_of_sockets_near(located.cpus, sockets), {}});
+    }
+  }
+  std::ranges::stable_sort(node.resources, {}, [&](const GpuResource& resource) {
+    const KfdNode* own = kfd_node_of(resource.device, snapshot);
+    return own != nullptr ? own->id : 0;
+  });
+  add_direct_links(node.resources, snapshot);
+  node.gaps = gaps_in(node.gpus, snapshot);
+  return node;
+}
+
+}  // namespace whichgpu

@@ -1,0 +1,36 @@
+// What is free of the GPUs that use the host's memory.
+#include <algorithm>
+
+#include "machine/identify/roster.hpp"
+#include "model/vendors.hpp"
+
+namespace whichgpu {
+namespace {
+
+/// An APU has a small part set aside for it and, from Linux 6.10, computes in what it may map of
+/// the rest. That limit can be more than the host has.
+std::optional<std::uint64_t> free_for_apu(const Device& apu, const Snapshot& snapshot,
+                                          std::uint64_t available) {
+  const auto& cards = snapshot.files.amd.cards;
+  const auto card = std::ranges::find(cards, apu.pci_address, &AmdgpuCard::address);
+  if (card == cards.end() || !card->free_gtt_bytes || !card->used_memory_bytes ||
+      card->used_memory_bytes > card->memory_bytes || apu.memory_bytes <= card->memory_bytes) {
+    return apu.free_memory_bytes;
+  }
+  return *card->memory_bytes - *card->used_memory_bytes +
+         std::min(*card->free_gtt_bytes, available);
+}
+
+}  // namespace
+
+/// NVIDIA's own figure, where there is one, leaves out the caches that the kernel would give up.
+void describe_unified_memory(const Snapshot& snapshot, Roster& roster) {
+  const auto& available = snapshot.host.available_memory_bytes;
+  for (Device& device : roster.devices) {
+    if (!available || device.integrated != true || !device.memory_bytes) continue;
+    const auto free = is_nvidia(device) ? available : free_for_apu(device, snapshot, *available);
+    if (free) device.free_memory_bytes = std::min(free, device.memory_bytes);
+  }
+}
+
+}  // namespace whichgpu
