@@ -1,5 +1,7 @@
 """What `doctor`, `check`, `pick`, `run`, `snapshot` and `diff` make of a node's health."""
 
+import json
+import random
 import re
 
 import pytest
@@ -74,6 +76,26 @@ def test_a_snapshot_gives_the_same_answer(machine):
     validator("health").validate(live.json)
     assert len(alarms(live)) == 4
     assert whichgpu("health", "--json", "--from", machine.snapshot()).json == live.json
+
+
+def test_a_snapshot_with_facts_missing_gets_an_answer_and_no_new_drain(machine):
+    def thinned(value):
+        if isinstance(value, list):
+            return [thinned(each) for each in value]
+        if not isinstance(value, dict):
+            return value
+        kept = (key for key in value if key in ("address", "name") or chance.random() < 0.8)
+        return {key: thinned(value[key]) for key in kept}
+
+    chance = random.Random(16)
+    reference = machine.snapshot()
+    for _ in range(25):
+        snapshot = json.loads(reference.read_text())
+        for owner in (snapshot["files"], *snapshot["management"]["nvml"]["devices"]):
+            owner["health"] = thinned(owner["health"])
+        (machine.folder / "thinned.json").write_text(json.dumps(snapshot))
+        result = whichgpu("health", "--from", machine.folder / "thinned.json", "--like", reference)
+        assert result.status == 0, result.out + result.err
 
 
 def test_diff_shows_a_gpu_that_nvml_has_lost_and_no_mere_count(tmp_path):

@@ -50,8 +50,9 @@ Outcome judge_acs(Checkup& checkup, const std::vector<const PciFunction*>& gpus,
     all_read = all_read && port != nullptr && port->acs_redirects;
     if (port != nullptr && port->acs_redirects == true) redirecting.push_back(address.to_string());
   }
-  if (redirecting.empty())
+  if (redirecting.empty()) {
     return all_read ? healthy() : checkup.unread_file("only root may read it");
+  }
   return setting(
       "ACS sends the traffic between GPUs and NICs through the CPU, which is slow and can hang",
       {"it redirects on " + some_of(redirecting, 8)},
@@ -63,8 +64,9 @@ Outcome judge_acs(Checkup& checkup, const std::vector<const PciFunction*>& gpus,
 }
 
 Outcome judge_iommu(Checkup& checkup, const std::vector<const PciFunction*>& gpus) {
-  if (checkup.snapshot.host.virtual_machine == true)
+  if (checkup.snapshot.host.virtual_machine == true) {
     return healthy("a virtual machine may need it");
+  }
   if (checkup.files.x86 == false) return healthy("only on x86 does it stand in the way");
   std::vector<std::string> translated;
   bool all_read = !gpus.empty();

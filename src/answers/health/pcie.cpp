@@ -57,8 +57,9 @@ std::optional<std::pair<int, std::string>> shortfall(const Leg& leg, const Prece
     using Reason = std::optional<std::pair<int, std::string>>;
     return now && now < due ? Reason({*due, formatted("{} x{}", grounds, *due)}) : Reason();
   };
-  if (precedent.reference)
+  if (precedent.reference) {
     return short_of(std::min(precedent.reference, max_width), "the reference has");
+  }
   if (leg.port.max_width) {
     return short_of(std::min(max_width, leg.port.max_width), "both of its ends can do");
   }

@@ -118,9 +118,10 @@ void judge_among_themselves(Checkup& checkup, const std::vector<JobPort>& ports,
   for (const JobPort& port : ports) {
     if (port.nic->pci || !checkup.snapshot.files.pci) cards[card_of(*port.nic)].push_back(&port);
   }
-  std::map<std::string, std::vector<PortList>> by_kind;
-  for (const auto& entry : cards)
-    by_kind[kind_of_card(checkup, entry.second)].push_back(entry.second);
+  std::map<std::pair<std::string, std::size_t>, std::vector<PortList>> by_kind;
+  for (const auto& [slot, card] : cards) {
+    by_kind[{kind_of_card(checkup, card), card.size()}].push_back(card);
+  }
   for (const auto& entry : by_kind) judge_like_cards(checkup, entry.second, verdicts);
   for (const JobPort& port : ports) {
     if (!is_coming_up(port)) continue;
@@ -235,8 +236,9 @@ void examine_ports(Checkup& checkup, const std::vector<JobPort>& ports,
                    std::optional<int> expected_nics) {
   const bool has_reference = checkup.like != nullptr && snapshot_of(*checkup.like).files.topology;
   if (!checkup.snapshot.files.topology) {
-    if (expected_nics || has_reference)
+    if (expected_nics || has_reference) {
       checkup.record("nic-count", unread("the NICs were not read"));
+    }
     return;
   }
   Verdicts verdicts;

@@ -68,8 +68,9 @@ std::string prometheus_text(const Machine& machine, const Health& health) {
     out.set("health_findings", "Findings of each severity. An error means drain.",
             {{"severity", std::string(to_string(severity))}}, more, Exposition::Repeat::adds);
   };
-  for (const Severity severity : {Severity::error, Severity::warning, Severity::note})
+  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
     count(severity, 0);
+  }
   for (const Finding& finding : health.findings) {
     count(finding.severity, 1);
     out.set("health_finding", "Findings of each code, for each GPU.",

@@ -10,23 +10,23 @@ namespace whichgpu::cli {
 namespace {
 
 /// It stands alone, as the reason that a scheduler is given.
-void print_health_verdict(const Health& health) {
+std::string health_verdict(const Health& health) {
   const auto count = [&](Severity severity) {
     return static_cast<std::size_t>(
         std::ranges::count(health.findings, severity, &Finding::severity));
   };
   if (const std::size_t errors = count(Severity::error); errors != 0) {
-    return print_line(formatted("Drain: {}{}", health.findings.front().summary,
-                                errors > 1 ? "; and " + counted(errors - 1, "more error") : ""),
-                      Style::red);
+    return styled(formatted("Drain: {}{}", health.findings.front().summary,
+                            errors > 1 ? "; and " + counted(errors - 1, "more error") : ""),
+                  Style::red);
   }
-  if (!health.conclusive) return print_line("Cannot tell: no driver was asked", Style::yellow);
+  if (!health.conclusive) return styled("Cannot tell: no driver was asked", Style::yellow);
   const std::size_t warnings = count(Severity::warning);
   std::string has = health.gpus != 0 ? counted(health.gpus, "GPU") : "no GPU";
   if (health.nics != 0) has += ", " + counted(health.nics, "NIC");
-  print_line(formatted("Fit for jobs{}: {}",
-                       warnings != 0 ? ", with " + counted(warnings, "warning") : "", has),
-             warnings != 0 ? Style::yellow : Style::green);
+  return styled(formatted("Fit for jobs{}: {}",
+                          warnings != 0 ? ", with " + counted(warnings, "warning") : "", has),
+                warnings != 0 ? Style::yellow : Style::green);
 }
 
 void print_health_checks(const Machine& machine, const Health& health) {
@@ -53,18 +53,23 @@ void print_health_checks(const Machine& machine, const Health& health) {
 
 void print_health(const Machine& machine, const Health& health, bool verbose) {
   constexpr std::size_t screen_lines = 20;
-  print_health_verdict(health);
   const std::vector<Section> sections{{"", health.findings}};
-  print(verbose ? in_full(sections) : abridged(sections, screen_lines));
-  if (verbose) return print_health_checks(machine, health);
+  std::string text = health_verdict(health) + '\n';
+  if (verbose) {
+    print(text + in_full(sections));
+    return print_health_checks(machine, health);
+  }
+  text += abridged(sections, screen_lines);
   std::vector<std::string> unread;
   for (const CheckResult& check : health.checks) {
     if (check.status == CheckStatus::not_read && std::ranges::count(unread, check.name) == 0) {
       unread.push_back(check.name);
     }
   }
-  if (unread.empty()) return;
-  print_line(formatted("Not read: {}. -v says why.", some_of(unread, 6)), Style::dim);
+  if (!unread.empty()) {
+    text += styled(formatted("Not read: {}. -v says why.", some_of(unread, 6)), Style::dim) + '\n';
+  }
+  print(text);  // In one write, so that `| head -n 1` breaks no pipe.
 }
 
 }  // namespace whichgpu::cli

@@ -107,8 +107,9 @@ Outcome judge_ras(Checkup& checkup, const Device& gpu, bool of_links) {
                  uncorrected);
     checkup.note("ras_corrected_errors", "Corrected errors of all blocks.", gpu.id, corrected);
   }
-  if (evidence.empty())
+  if (evidence.empty()) {
     return has_files && !some_unread ? healthy() : no_counts(checkup, has_files);
+  }
   return make_finding(
       of_links ? FindingCode("link-degraded") : FindingCode("memory-errors"), Severity::error,
       formatted("{} has had {}{}", describe(gpu), tally(*uncorrected, "uncorrected error"),

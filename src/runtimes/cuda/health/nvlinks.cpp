@@ -75,8 +75,9 @@ struct Kin {
 Finding links_down(const Patient& patient, Severity severity, const LinkCount& count, int expected,
                    const std::string& grounds) {
   std::vector<std::string> evidence;
-  if (!count.down.empty())
-    evidence.push_back("NVML gives as inactive link " + join(count.down, ", "));
+  if (!count.down.empty()) {
+    evidence.push_back("the inactive links, as NVML numbers them: " + join(count.down, ", "));
+  }
   if (!grounds.empty()) evidence.push_back(grounds);
   return patient.finding(
       "nvlink-down", severity, formatted("has {} of {} NVLinks up", count.up, expected), evidence,
@@ -108,8 +109,9 @@ Outcome judge_without_links(const Patient& patient, const LinkCount& count, cons
   if (kin.most_up != 0 && kin.with_none > 1) {
     return links_down(patient, Severity::warning, count, kin.most_up, beside);
   }
-  if (count.down.empty())
+  if (count.down.empty()) {
     return kin.most_up != 0 ? healthy("it has no bridge") : patient.unanswered("nvlink");
+  }
   const bool waits = patient.nvml->fabric_pending;  // That is the cause, and has its own finding.
   if (!waits && !takes_bridges(patient.gpu) && nvswitch_count(patient.checkup.snapshot) != 0) {
     return links_down(patient, Severity::warning, count, static_cast<int>(count.down.size()),
@@ -159,8 +161,9 @@ Outcome judge_link_errors(const Patient& patient) {
     if (count > 0U) evidence.push_back(formatted("{}: {}", what, *count));
   };
   const bool noisy = errors.bit_error_rate > worst_bit_error_rate;
-  if (noisy)
+  if (noisy) {
     evidence.push_back(formatted("a link's bit error rate is {:g}", *errors.bit_error_rate));
+  }
   mention("recoveries that failed", errors.failed_recoveries);
   mention("recoveries", errors.recoveries);
   mention("replays", errors.replays);

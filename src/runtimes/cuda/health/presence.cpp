@@ -39,8 +39,9 @@ std::optional<std::string> why_not_ours(const Examination& exam, const Device& g
     const int number = exam.snapshot.node_errno(entry.first).value_or(0);
     return entry.first.starts_with("/dev/nvidia") && (number == EACCES || number == EPERM);
   });
-  if (some_refused || has_own_dev(exam))
+  if (some_refused || has_own_dev(exam)) {
     return "it may not have been given to this container or job";
+  }
   return std::nullopt;
 }
 

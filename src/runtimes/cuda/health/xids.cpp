@@ -85,8 +85,9 @@ Outcome judge_xids(std::vector<XidEvent> events, const std::string& which, const
   if (events.empty()) return healthy();
   std::ranges::stable_sort(events, {}, weight_of);
   std::vector<std::string> evidence;
-  for (const XidEvent& event : events)
+  for (const XidEvent& event : events) {
     evidence.push_back("the kernel's log has " + xid_line(event));
+  }
   const XidEvent& worst = events.front();
   const Severity severity = *weight_of(worst);
   const Fix look{severity == Severity::warning
