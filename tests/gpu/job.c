@@ -2,12 +2,15 @@
  *
  *   job           Prints "ok", or the call that failed and its code, and then exits with 4.
  *   job pin       Also pins 64 MB of host memory.
+ *   job repeat    Prints "running", and launches and checks kernels until its input ends.
  *   job hold MIB  Takes all of the GPU's memory but MIB, prints "held", and waits for its input to
  * end.
  */
 #include <dlfcn.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char kernel[] =
     ".version 6.0\n.target sm_50\n.address_size 64\n"
@@ -41,10 +44,28 @@ static void hold(size_t spare) {
   getchar();
 }
 
+static void launch(void* function, void* memory) {
+  void* arguments[] = {&memory};
+  int result = 0;
+  CALL(cuMemcpyHtoD_v2, (void*, void*, size_t), memory, &result, sizeof result);
+  CALL(cuLaunchKernel, (void*, int, int, int, int, int, int, int, void*, void**, void**), function,
+       1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL);
+  CALL(cuMemcpyDtoH_v2, (void*, void*, size_t), &result, memory, sizeof result);
+  check("result", result != 42);
+}
+
+static void repeat(void* function, void* memory) {
+  struct pollfd input = {0, POLLIN, 0};
+  long launches = 0;
+  puts("running");
+  fflush(stdout);
+  for (; poll(&input, 1, 0) == 0; ++launches) launch(function, memory);
+  printf("%ld launches\n", launches);
+}
+
 int main(int argc, char** argv) {
   void *context, *module, *function, *memory, *pinned;
-  void* arguments[] = {&memory};
-  int device, result = 0;
+  int device;
   setenv("CUDA_CACHE_DISABLE", "1", 1);
   cuda = dlopen("libcuda.so.1", RTLD_NOW);
   check("dlopen", cuda == NULL);
@@ -58,11 +79,9 @@ int main(int argc, char** argv) {
   }
   CALL(cuModuleLoadData, (void**, const void*), &module, kernel);
   CALL(cuModuleGetFunction, (void**, void*, const char*), &function, module, "answer");
-  CALL(cuMemAlloc_v2, (void**, size_t), &memory, sizeof result);
-  CALL(cuLaunchKernel, (void*, int, int, int, int, int, int, int, void*, void**, void**), function,
-       1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL);
-  CALL(cuMemcpyDtoH_v2, (void*, void*, size_t), &result, memory, sizeof result);
-  check("result", result != 42);
+  CALL(cuMemAlloc_v2, (void**, size_t), &memory, sizeof(int));
+  launch(function, memory);
+  if (argc == 2 && strcmp(argv[1], "repeat") == 0) repeat(function, memory);
   if (argc == 2) CALL(cuMemAllocHost_v2, (void**, size_t), &pinned, 64000000);
   puts("ok");
   return 0;
