@@ -11,7 +11,8 @@ namespace {
 Outcome judge_recovery_action(const Patient& patient) {
   const Counter action = patient.facts.recovery_action;
   if (!action) return patient.unanswered("recovery-action");
-  const auto wants = [&](Severity severity, const char* predicate, const char* name, Fix fix) {
+  const auto wants = [&](Severity severity, const char* predicate, const char* name,
+                         const Fix& fix) {
     return patient.finding("reset-required", severity, predicate,
                            {formatted("NVML's recovery action is {} ({})", *action, name)}, fix);
   };
