@@ -69,7 +69,8 @@ def test_every_measured_mask_is_predicted_and_observed():
         variables = {**({} if single else {"CUDA_DEVICE_ORDER": "PCI_BUS_ID"}), variable: value}
         cuda = ask_cuda(**variables)
         if single:
-            assert (cuda["status"], len(cuda["devices"])) == (case["cuInit"], case["devices"]), case
+            answer = (cuda["status"], len(cuda["devices"]))
+            assert answer == (case["cuInit"], case["devices"]), (value, case)
         for depth in (
             ("files", "management", "runtime") if single or value != "FASTEST_FIRST" else ()
         ):
