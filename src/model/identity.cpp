@@ -4,6 +4,15 @@
 #include "base/text/strings.hpp"
 
 namespace whichgpu {
+namespace {
+
+/// As `{:0Nx}` in a tenth of the time: a large topology's JSON is mostly addresses.
+void append_hex(std::string& text, std::uint32_t number, int least_digits) {
+  if (number > 15 || least_digits > 1) append_hex(text, number / 16, least_digits - 1);
+  text += "0123456789abcdef"[number % 16];
+}
+
+}  // namespace
 
 std::optional<PciAddress> PciAddress::parse(std::string_view text) {
   text = trim(text);
@@ -24,7 +33,12 @@ std::optional<PciAddress> PciAddress::parse(std::string_view text) {
 }
 
 std::string PciAddress::to_string() const {
-  return formatted("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, device, function);
+  std::string text;
+  append_hex(text, domain, 4);
+  append_hex(text += ':', bus, 2);
+  append_hex(text += ':', device, 2);
+  append_hex(text += '.', function, 1);
+  return text;
 }
 
 std::optional<Uuid> Uuid::parse(std::string_view text) {

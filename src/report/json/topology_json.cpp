@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/text/cpu_list.hpp"
-#include "base/text/format.hpp"
 #include "report/json/parts_json.hpp"
 
 namespace whichgpu {
@@ -71,12 +70,14 @@ Json numa_node_json(const NumaNode& node) {
           {"device_memory", json_fact(node.device_memory)}};
 }
 
-std::string path_line(const Path& path) {
-  const auto or_null = [](const auto& fact) { return fact ? formatted("{}", *fact) : "null"; };
-  return formatted(R"({{"a": "{}", "b": "{}", "type": {}, "nvlinks": {}, "xgmi": {}}})",
-                   path.a.to_string(), path.b.to_string(),
-                   path.type ? '"' + std::string(to_string(*path.type)) + '"' : "null",
-                   or_null(path.nvlinks), or_null(path.xgmi));
+void append_path(std::string& text, const Path& path) {
+  const std::string type = path.type ? '"' + std::string(to_string(*path.type)) + '"' : "null";
+  const char* xgmi = path.xgmi == true ? "true" : "false";
+  text.append(R"({"a": ")").append(path.a.to_string());
+  text.append(R"(", "b": ")").append(path.b.to_string());
+  text.append(R"(", "type": )").append(type);
+  text.append(R"(, "nvlinks": )").append(path.nvlinks ? std::to_string(*path.nvlinks) : "null");
+  text.append(R"(, "xgmi": )").append(path.xgmi ? xgmi : "null").append("}");
 }
 
 std::string without_paths(const Topology& topology) {
@@ -95,9 +96,10 @@ std::string without_paths(const Topology& topology) {
 void write_json(const Topology& topology, const std::function<void(std::string_view text)>& sink) {
   const std::string rest = without_paths(topology);
   const std::size_t end_of_paths = rest.find(']', rest.rfind("\n  \"paths\""));
-  std::string text = rest.substr(0, end_of_paths);
+  sink(std::string_view(rest).substr(0, end_of_paths));
+  std::string text;
   for (const Path& path : topology.paths) {
-    text.append("\n    ").append(path_line(path));
+    append_path(text += "\n    ", path);
     text += &path == &topology.paths.back() ? "\n  " : ",";
     if (text.size() > 32768) sink(std::exchange(text, ""));
   }
