@@ -7,11 +7,12 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 export CMAKE_EXPORT_COMPILE_COMMANDS := ON
 ifneq ($(shell command -v ccache),)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= ccache
+export CCACHE_BASEDIR ?= $(CURDIR)
 endif
 
-# $(call compile,FOLDER,OPTIONS). A folder keeps the generator that it was first given.
-compile = env CMAKE_GENERATOR="$$(command -v ninja >/dev/null && echo Ninja || echo 'Unix Makefiles')" \
-	cmake -S . -B $(1) --log-level=NOTICE $(2) $(CMAKE_FLAGS) && cmake --build $(1)
+# $(call compile,FOLDER,OPTIONS). It is for make, so that tests/install finds its objects in ccache.
+compile = cmake -S . -B $(1) --log-level=NOTICE -DCMAKE_TARGET_MESSAGES=OFF $(2) $(CMAKE_FLAGS) && \
+	MAKEFLAGS= cmake --build $(1)
 UNOPTIMISED = -DCMAKE_BUILD_TYPE=None -DWHICHGPU_BUILD_TESTS=ON
 SANITIZERS = address,undefined thread
 PYTEST = build/venv/bin/python -m pytest -q -n auto --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)

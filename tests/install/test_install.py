@@ -1,7 +1,7 @@
 """Each way of installing, used from outside the checkout with its source and build folders gone.
 
-Each one compiles a copy of the project, unoptimised. With ccache they share their objects: the
-copies are laid out alike, and make, unlike Ninja, compiles from inside each one's build folder.
+Each one compiles a copy of the project. With ccache they take the objects of the build under test:
+all are laid out alike, and make, unlike Ninja, compiles from inside each one's build folder.
 pip needs its index, for scikit-build-core.
 """
 
@@ -26,6 +26,10 @@ HAS_PLUGIN = (BUILD / "lib" / "libwhichgpu_ort.so.1").exists()
 ONNXRUNTIME = (
     build_setting("WHICHGPU_ONNXRUNTIME_ROOT") or REPOSITORY / "build/deps/onnxruntime-headers"
 )
+BUILD_TYPE = build_setting("CMAKE_BUILD_TYPE")
+STRICTNESS = "-DCMAKE_COMPILE_WARNING_AS_ERROR=" + (
+    build_setting("CMAKE_COMPILE_WARNING_AS_ERROR") or "OFF"
+)
 PLUGIN_FILES = [
     "libwhichgpu_ort.so.1",
     "whichgpu/libwhichgpu_ort_plugin.so",
@@ -47,16 +51,17 @@ class Workshop:
             "CC": os.environ.get("CC", "cc"),  # Else pip's build calls it by another name.
             "CXX": os.environ.get("CXX", "c++"),
             "CCACHE_BASEDIR": folder,
-            "CMAKE_ARGS": "-DWHICHGPU_FETCH_ONNXRUNTIME=OFF",
+            "CMAKE_ARGS": f"-DWHICHGPU_FETCH_ONNXRUNTIME=OFF {STRICTNESS}",
             "CMAKE_BUILD_PARALLEL_LEVEL": len(os.sched_getaffinity(0)),
-            "CMAKE_BUILD_TYPE": "None",
+            "CMAKE_BUILD_TYPE": BUILD_TYPE,
             "CMAKE_CXX_COMPILER_LAUNCHER": shutil.which("ccache"),
             "CMAKE_GENERATOR": "Unix Makefiles",
-            "CXXFLAGS": "-DNDEBUG",  # An assertion would put the copy's path into the object.
+            # An assertion would put the copy's path into the object.
+            "CXXFLAGS": build_setting("CMAKE_CXX_FLAGS") + " -DNDEBUG",
             "MAKEFLAGS": None,
             "PYTHONPATH": None,
             "SKBUILD_BUILD_DIR": "build",
-            "SKBUILD_CMAKE_BUILD_TYPE": "None",
+            "SKBUILD_CMAKE_BUILD_TYPE": BUILD_TYPE,
             "TMPDIR": folder / "tmp",
             "WHICHGPU_LIBRARY_FOLDER": None,
             "WHICHGPU_ONNXRUNTIME_ROOT": ONNXRUNTIME,
@@ -78,7 +83,7 @@ class Workshop:
 
     def consumer(self, name, *settings):
         source = shutil.copytree(CONSUMER, self.folder / name)
-        self.do("cmake", "-S", source, "-B", source / "out", *settings)
+        self.do("cmake", "-S", source, "-B", source / "out", STRICTNESS, *settings)
         self.do("cmake", "--build", source / "out")
         return source / "out"
 
@@ -116,7 +121,7 @@ def shop(tmp_path_factory):
 def tree(shop):
     """What `cmake --install` made, moved elsewhere. CPack's packages are in packages/."""
     source = shop.copy_of_source("source")
-    shop.do("cmake", "-S", source, "-B", source / "build", "-DCMAKE_INSTALL_LIBDIR=lib")
+    shop.do("cmake", "-S", source, "-B", source / "build", STRICTNESS, "-DCMAKE_INSTALL_LIBDIR=lib")
     shop.do("cmake", "--build", source / "build")
     shop.do("cmake", "--install", source / "build", "--prefix", shop.folder / "prefix")
     shop.do("cpack", "--config", source / "build/CPackConfig.cmake", "-B", shop.folder / "packages")
