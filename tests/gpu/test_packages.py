@@ -10,7 +10,8 @@ import pytest
 
 from support.command import run, whichgpu
 
-TRAINING_STEP = """import torch, {} as lightning
+TRAINING_STEP = """import torch, {0} as lightning
+from {0}.plugins.environments import LightningEnvironment
 class Model(lightning.LightningModule):
     def training_step(self, batch):
         self.loss = self.layer(batch).sum()
@@ -20,7 +21,7 @@ class Model(lightning.LightningModule):
 model = Model()
 model.layer = torch.nn.Linear(2, 1)
 trainer = lightning.Trainer(accelerator='gpu', devices=1, max_steps=1, barebones=True,
-                            plugins=lightning.plugins.environments.LightningEnvironment())
+                            plugins=LightningEnvironment())
 trainer.fit(model, torch.utils.data.DataLoader(torch.ones(4, 2)))
 assert model.loss.is_cuda"""
 
