@@ -207,6 +207,20 @@ def test_a_pylock_is_judged_for_every_python_unless_one_is_named(listed):
     assert "vllm==0.35.0" in verdicts(*lock, "--extra", "serve")
 
 
+def test_the_text_names_the_python_and_each_package_that_was_left_once(listed):
+    lines = [f"filler{number}==1" for number in range(9)]
+    lines += ["filler0==2; python_version < '3.9'", "triton==3.3.1", "torch==2.7.1", "jax==0.6.2"]
+    text = ask("check", *listed("\n".join(lines)), "--python-version", "3.12").out
+    assert "not in the catalogue: triton, filler0" in text and text.count("filler0") == 1
+    assert "for Linux on x86-64 with Python 3.12." in text
+
+
+def test_a_very_long_list_is_read_whole(listed):
+    lines = "".join(f"p{number}==1\n" for number in range(3_000)) + "torch==2.7.1"
+    answer = ask("check", *listed(lines), "--json").json
+    assert (answer["answer"], len(answer["not_judged"])) == ("yes", 3_000)
+
+
 def test_poetrys_lock_and_a_project(listed):
     poetry = '[[package]]\nname = "torch"\nversion = "2.7.1"\n[metadata]\nlock-version = "2.1"\n'
     project = '[project]\ndependencies = ["torch==2.7.1"]\n'

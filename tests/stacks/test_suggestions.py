@@ -40,7 +40,7 @@ def test_what_is_installed_gets_the_catalogues_verdicts(packages, gpu, driver, s
     assert run(["uv", "venv", "--python", sys.executable, environment]).status == 0
     machine = ["--gpu", gpu, "--driver", driver, "--python", environment]
     answer = whichgpu("suggest", packages, *machine, "--pypi-only", "--json").json
-    done = run(["sh", "-ec", "\n".join(answer["commands"])], timeout=3000)
+    done = run(["sh", "-ec", "\n".join(answer["commands"])], {"UV_NO_CACHE": 1}, timeout=3000)
     assert done.status == 0, done.err
 
     first = answer["suggestions"][0]["package"]

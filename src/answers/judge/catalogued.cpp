@@ -105,12 +105,17 @@ std::vector<Finding> catalogue_findings(const Inventory& inventory) {
   return findings;
 }
 
+std::string destination_text(const Provenance& package) {
+  const Destination& where = package.installer.where;
+  return where.platform.to_string() + (where.python.empty() ? "" : " with Python " + where.python);
+}
+
 std::string catalogue_description(const Inventory& inventory) {
   const CatalogueNotes& notes = *inventory.catalogued;
   const Build& own = *notes.builds.front();
-  std::string text = formatted("{} for {}, {}, in the catalogue of {}", variant_of(inventory),
-                               inventory.provenance->installer.where.platform.to_string(),
-                               own.facts().basis, catalogue_date());
+  std::string text =
+      formatted("{} for {}, {}, in the catalogue of {}", variant_of(inventory),
+                destination_text(*inventory.provenance), own.facts().basis, catalogue_date());
   for (const Build* build : notes.assumed) text += "; with the newest " + build->title();
   for (const Inventory* framework : inventory.through) text += "; through " + title_of(*framework);
   if (!notes.unpinned_framework.empty()) {

@@ -23,6 +23,9 @@ struct BuildNotes {
 Requirements requirements_of(const Inventory& inventory, std::string_view target,
                              const TargetOptions& options);
 
+/// The platform, and the Python if one is named, for which the catalogue was asked about it.
+std::string destination_text(const Provenance& package);
+
 /// Its package and version, else its file's name.
 std::string title_of(const Inventory& inventory);
 

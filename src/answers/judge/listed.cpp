@@ -36,9 +36,12 @@ struct Lookup {
 class ListJudge {
  public:
   ListJudge(const PackageList& list, const Installer& installer, const TargetOptions& options)
-      : list_(list), installer_(installer), options_(options), result_{{}, list.left_out} {}
+      : list_(list), installer_(installer), options_(options) {}
 
   ListedTargets run() {
+    for (const ListedPackage& listed : list_.packages) {
+      by_name_[listed.required.name].push_back(&listed);
+    }
     for (const ListedPackage& listed : list_.packages) look_up(listed);
     for (const Lookup& one : lookups_) {
       if (one.build != nullptr) {
@@ -63,19 +66,21 @@ class ListJudge {
         add(one, inventories[at]);
       }
     }
+    std::ranges::copy(list_.left_out, std::back_inserter(result_.not_judged));
+    // Where only a few are shown, they should be those that bear on a GPU.
+    std::ranges::stable_partition(result_.not_judged, [&](const NotJudged& one) {
+      return !facts_of_package(one.package).names.empty() || catalogue_.has_package(one.package);
+    });
     return std::move(result_);
   }
 
  private:
   void look_up(const ListedPackage& listed) {
     Lookup found{&listed, listed.required};
-    const auto is_same = [&](const ListedPackage& one) {
-      return one.required.name == listed.required.name;
-    };
     const bool is_pinned = !pinned_version(listed.required.specifier).empty();
-    for (const ListedPackage& other : list_.packages) {
-      if (&other == &listed || !is_same(other) || other.place.empty() != listed.place.empty())
-        continue;
+    for (const ListedPackage* namesake : by_name_.at(listed.required.name)) {
+      const ListedPackage& other = *namesake;
+      if (&other == &listed || other.place.empty() != listed.place.empty()) continue;
       if (listed.only_constrains && !other.only_constrains) return;
       const std::string pin = pinned_version(other.required.specifier);
       if (!is_pinned && !pin.empty() && !listed.is_from_source)
@@ -92,15 +97,11 @@ class ListJudge {
       found.required.specifier =
           "==" + pin.substr(0, pin.find('+')) + (variant.empty() ? "" : '+' + variant);
     }
-    const auto repeats = [&](const Lookup& one) {
-      return one.required.name == found.required.name &&
-             one.required.specifier == found.required.specifier;
-    };
-    if (const auto earlier = std::ranges::find_if(lookups_, repeats); earlier != lookups_.end()) {
-      std::ranges::copy(found.required.extras, std::back_inserter(earlier->required.extras));
-    } else {
-      lookups_.push_back(std::move(found));
-    }
+    const auto [entry, is_new] =
+        places_.try_emplace(found.required.name + ' ' + found.required.specifier, lookups_.size());
+    if (is_new) return lookups_.push_back(std::move(found));
+    std::ranges::copy(found.required.extras,
+                      std::back_inserter(lookups_[entry->second].required.extras));
   }
 
   /// An installer takes a build with a variant before PyPI's of the same version.
@@ -194,7 +195,7 @@ class ListJudge {
       fix = {"Check its wheel, or the lock file, or the package once it is installed."};
     } else if (pin.empty()) {
       target.description = "not pinned";
-      summary = name + " is not pinned, so its build hangs on the day that it is installed";
+      summary = name + " is not pinned, so its build depends on the day that it is installed";
       fix = {"Pin it, or check a lock file."};
       if (catalogue_.has_package(name))
         fix = fix.then(
@@ -246,7 +247,9 @@ class ListJudge {
   Catalogue catalogue_{installer_.where.platform};
   Plan plan_{catalogue_, installer_, toolchains()};
   mutable Plan trial_{catalogue_, installer_, toolchains()};  ///< For one build by itself.
+  std::map<std::string_view, std::vector<const ListedPackage*>> by_name_;
   std::vector<Lookup> lookups_;
+  std::map<std::string, std::size_t> places_;  ///< In `lookups_`, by name and specifier.
 };
 
 }  // namespace

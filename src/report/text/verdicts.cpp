@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "answers/judge/inventory.hpp"
 #include "base/text/escape.hpp"
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
@@ -108,8 +109,10 @@ std::size_t print_environment_heading(const EnvironmentTargets& environment) {
 /// A line for each reason. Returns how many lines that took.
 std::size_t print_not_judged(const CheckReport& report) {
   std::map<std::string, std::vector<std::string>> by_reason;
+  std::set<std::string> named;  // A lock file has a package once for each Python.
   for (const NotJudged& one : report.not_judged) {
-    by_reason[one.reason].push_back(one.package.empty() ? one.place : one.package);
+    const std::string& name = one.package.empty() ? one.place : one.package;
+    if (named.insert(name).second) by_reason[one.reason].push_back(name);
   }
   for (const auto& [reason, names] : by_reason) {
     print_line(formatted("Not judged, as {}: {}", reason,
@@ -125,7 +128,11 @@ std::size_t print_catalogue_heading(const CheckReport& report) {
       targets, [](const Requirements& one) { return !one.catalogue_date.empty(); });
   if (dated == targets.end()) return 0;
   if (!report.verbose) {
-    print_line(formatted("By the catalogue of {}.", dated->catalogue_date));
+    const auto built =
+        std::ranges::find_if(targets, [](const Requirements& one) { return !one.basis.empty(); });
+    print_line(formatted(
+        "By the catalogue of {}{}.", dated->catalogue_date,
+        built != targets.end() ? ", for " + destination_text(*built->build->package) : ""));
     return 1;
   }
   for (const Requirements& target : targets) print(heading_of(target));

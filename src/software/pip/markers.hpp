@@ -25,8 +25,8 @@ struct MarkerChoices {
   std::vector<std::string> dependency_groups;
 };
 
-/// `maybe` if it hangs on something that `where` does not say. An empty marker holds. Throws Error
-/// if it cannot be read.
+/// `maybe` if it depends on something that `where` does not say. An empty marker holds. Throws
+/// Error if it cannot be read.
 Truth evaluate_marker(std::string_view marker, const Destination& where,
                       const MarkerChoices& chosen = {});
 

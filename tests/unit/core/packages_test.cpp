@@ -33,7 +33,7 @@ TEST(Specifiers, OneThatAVersionMeetsCanBeMet) {
   EXPECT_FALSE(can_be_met("==1.*,>=2"));
 }
 
-TEST(Markers, HangOnlyOnWhatIsNotKnown) {
+TEST(Markers, DependOnlyOnWhatIsNotKnown) {
   Destination where{.platform = {"Linux", "x86-64"}};
   const auto truth = [&](std::string_view marker) { return evaluate_marker(marker, where); };
   EXPECT_EQ(truth("python_version < '3.10'"), Truth::maybe);
