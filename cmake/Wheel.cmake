@@ -1,5 +1,5 @@
 # The wheel. Its `whichgpu` command is the program itself, so it does not pay for Python's start-up.
-# pip puts that outside the package, where it needs a helper of its own.
+# pip puts that outside the package, where on Windows it needs a helper of its own.
 set(wheel COMPONENT wheel)
 set(package_lib whichgpu/lib)
 install(TARGETS whichgpu_command DESTINATION ${SKBUILD_SCRIPTS_DIR} ${wheel})
@@ -8,7 +8,6 @@ if(WIN32)
   install(TARGETS ${libraries} ${private_files}
     RUNTIME DESTINATION ${package_lib} ${wheel} LIBRARY DESTINATION ${package_lib} ${wheel})
 else()
-  install(TARGETS whichgpu-probe DESTINATION ${SKBUILD_DATA_DIR}/lib/whichgpu ${wheel})
   install(TARGETS ${libraries} LIBRARY DESTINATION ${package_lib} ${wheel} NAMELINK_SKIP)
   install(TARGETS ${private_files} DESTINATION ${package_lib}/whichgpu ${wheel})
 endif()

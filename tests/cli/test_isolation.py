@@ -1,17 +1,13 @@
 """A driver costs only its own facts, and the library leaves its caller untouched. Fake drivers."""
 
 import os
-import shutil
 import signal
-from pathlib import Path
 
 import pytest
 
 from support.cards import gpu
-from support.command import run
 from support.host import host
 from support.machine import Machine
-from support.paths import BUILD
 
 
 @pytest.fixture
@@ -100,16 +96,6 @@ def test_the_deadline_holds_when_something_keeps_the_helpers_pipe_open(machine, 
 def test_a_missing_helper_is_a_finding_and_not_a_verdict_on_the_gpu(machine):
     (diagnosis,) = host("helper=/no/such/helper", "runtime", "doctor", env=machine.environment())
     assert (codes(diagnosis), diagnosis["conclusive"]) == (["probe-crashed"], False)
-
-
-def test_a_moved_tree_finds_its_helper(machine, tmp_path):
-    moved = tmp_path / "moved"
-    shutil.copytree(BUILD / "bin", moved / "bin")
-    shutil.copytree(BUILD / "lib", moved / "lib", True, shutil.ignore_patterns("*.a", "*_ort*"))
-    Path(tmp_path / "link").symlink_to(moved / "bin/whichgpu")
-    assert numbers(run([tmp_path / "link", "--json"], machine.environment()).json) == [1, 0]
-    (moved / "lib/whichgpu/whichgpu-probe").unlink()
-    assert "cannot start" in run([tmp_path / "link"], machine.environment()).out
 
 
 @pytest.mark.parametrize("oddity", [[], ["ignore-sigchld"], ["close-streams"]])

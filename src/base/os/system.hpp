@@ -37,6 +37,9 @@ std::string c_library_version();
 /// The program or shared library that holds this code, with links resolved.
 std::filesystem::path own_file();
 
+/// For a program of our own: a path that starts it again, even if its file has since been removed.
+std::filesystem::path own_program();
+
 /// Whether `stream` is a terminal that understands ANSI colours.
 bool is_terminal(std::FILE* stream);
 

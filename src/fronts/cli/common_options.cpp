@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/os/system.hpp"
 #include "fronts/cli/progress_bar.hpp"
 
 namespace whichgpu::cli {
@@ -65,6 +66,10 @@ DiscoverOptions wanted_discovery(const Arguments& arguments, std::optional<Depth
   DiscoverOptions options = discover_options(arguments);
   if (!options.depth) options.depth = default_depth;
   options.wait_for_helpers = false;
+  if (!os::is_windows) {
+    // The command is its own helper, so it runs no file that merely lies beside it.
+    options.helper_path = os::own_program();
+  }
   return options;
 }
 

@@ -8,6 +8,7 @@
 #include "base/text/strings.hpp"
 #include "fronts/cli/command.hpp"
 #include "fronts/cli/parser.hpp"
+#include "machine/probe/helper_protocol.hpp"
 #include "report/text/terminal.hpp"
 #include "whichgpu/discover.hpp"
 #include "whichgpu/error.hpp"
@@ -110,7 +111,9 @@ int run_words(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   try {
-    return whichgpu::cli::run_words(whichgpu::os::arguments(argc, argv));
+    const std::vector<std::string> words = whichgpu::os::arguments(argc, argv);
+    whichgpu::serve_if_helper(words);
+    return whichgpu::cli::run_words(words);
   } catch (const std::exception& error) {
     whichgpu::cli::print_error(error.what());
     return whichgpu::cli::exit_bad_input;

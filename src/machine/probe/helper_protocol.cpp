@@ -1,15 +1,23 @@
 #include "machine/probe/helper_protocol.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/os/child_process.hpp"
 #include "machine/snapshot/snapshot_json.hpp"
 #include "model/enum_names.hpp"
 
 namespace whichgpu {
+namespace {
+
+/// No command and no option has this name, so the command can be its own helper.
+constexpr std::string_view helper_mark = "--as-helper";
+
+}  // namespace
 
 std::vector<std::string> helper_arguments(const Source& source, const ProbeRequest& request) {
-  return {std::string(source.name),
+  return {std::string(helper_mark),
+          std::string(source.name),
           std::string(to_string(request.depth)),
           request.details ? "details" : "-",
           request.topology ? "topology" : "-",
@@ -18,7 +26,7 @@ std::vector<std::string> helper_arguments(const Source& source, const ProbeReque
           path_text(request.root)};
 }
 
-bool serve_parent(const std::vector<std::string>& arguments) {
+static bool serve_parent(const std::vector<std::string>& arguments) {
   if (arguments.size() != 7) return false;
   const auto source = std::ranges::find(sources(), arguments[0], &Source::name);
   if (source == sources().end() || source->ask == nullptr) return false;
@@ -37,6 +45,14 @@ bool serve_parent(const std::vector<std::string>& arguments) {
   source->ask(request, snapshot, checkpoint);
   checkpoint(last_step);
   return true;
+}
+
+void serve_if_helper(const std::vector<std::string>& arguments) {
+  if (!arguments.empty() && arguments.front() == helper_mark &&
+      serve_parent({arguments.begin() + 1, arguments.end()})) {
+    // Drivers' exit handlers are slow and have hung; the kernel releases everything anyway.
+    std::_Exit(0);
+  }
 }
 
 std::optional<HelperLine> last_helper_line(std::string_view output) {

@@ -9,6 +9,10 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <numeric>
+
+#include "base/os/folders.hpp"
 
 namespace whichgpu::os {
 namespace {
@@ -20,7 +24,23 @@ struct SpawnPlan {
   const char* nowhere;  ///< What stands for the null device.
   int nowhere_mode;
   int failure = 0;
+  std::vector<int> to_close;
 };
+
+/// The descriptors above the standard streams that may be open. Only glibc 2.34 and Linux 5.9
+/// can close them all in one call.
+std::vector<int> other_descriptors() {
+  std::vector<int> descriptors;
+  for (const std::filesystem::path& entry : entries_of("/proc/self/fd")) {
+    descriptors.push_back(static_cast<int>(std::strtol(entry.filename().c_str(), nullptr, 10)));
+  }
+  if (descriptors.empty()) {
+    descriptors.resize(FD_SETSIZE);
+    std::iota(descriptors.begin(), descriptors.end(), 0);
+  }
+  std::erase_if(descriptors, [](int descriptor) { return descriptor <= STDERR_FILENO; });
+  return descriptors;
+}
 
 int spawn_by_libc(pid_t& pid, const SpawnPlan& plan) {
   posix_spawn_file_actions_t actions;
@@ -30,6 +50,10 @@ int spawn_by_libc(pid_t& pid, const SpawnPlan& plan) {
   ::posix_spawn_file_actions_adddup2(&actions, plan.input, STDIN_FILENO);
 #if __GLIBC_PREREQ(2, 34)
   ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+#else
+  for (const int descriptor : other_descriptors()) {
+    ::posix_spawn_file_actions_addclose(&actions, descriptor);
+  }
 #endif
 
   posix_spawnattr_t attributes;
@@ -55,9 +79,9 @@ int spawn_by_libc(pid_t& pid, const SpawnPlan& plan) {
   const long nowhere = ::syscall(SYS_openat, AT_FDCWD, plan.nowhere, plan.nowhere_mode);
   ::syscall(SYS_dup3, nowhere, STDERR_FILENO, 0);
   ::syscall(SYS_dup3, plan.input, STDIN_FILENO, 0);
-#ifdef SYS_close_range
-  ::syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
-#endif
+  for (const int descriptor : plan.to_close) {
+    ::syscall(SYS_close, descriptor);
+  }
   // All zeros is the default action, and the empty set, in the kernel's layout of either.
   constexpr unsigned long zeros[4] = {};
   for (int signal = 1; signal < NSIG; ++signal) {
@@ -70,6 +94,7 @@ int spawn_by_libc(pid_t& pid, const SpawnPlan& plan) {
 }
 
 int spawn_by_clone(pid_t& pid, SpawnPlan& plan) {
+  plan.to_close = other_descriptors();
   std::vector<std::max_align_t> stack(4096);
   sigset_t all;
   sigset_t before;

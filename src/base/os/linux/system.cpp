@@ -30,6 +30,11 @@ std::filesystem::path locate_own_file() noexcept {
   const bool in_library = module != nullptr && module->l_name[0] != '\0';
   std::error_code ignored;
   if (in_library) return std::filesystem::canonical(module->l_name, ignored);
+  // After `ld.so ./program` the kernel knows only of the loader, which leaves us our name.
+  if (::getauxval(AT_BASE) == 0 && info.dli_fname != nullptr &&
+      std::string_view(info.dli_fname).find('/') != std::string_view::npos) {
+    return std::filesystem::canonical(info.dli_fname, ignored);
+  }
   auto program = std::filesystem::read_symlink("/proc/self/exe", ignored);
   // Without /proc there is still the name that was given to execve.
   // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the call gives a pointer.
@@ -76,6 +81,11 @@ std::string host_name() {
 }
 
 std::filesystem::path own_file() { return own_file_at_load; }
+
+std::filesystem::path own_program() {
+  // The real name is preferred because ps and the drivers' tools show it.
+  return ::access(own_file_at_load.c_str(), F_OK) == 0 ? own_file_at_load : "/proc/self/exe";
+}
 
 bool is_terminal(std::FILE* stream) {
   return ::isatty(::fileno(stream)) == 1 && environment_variable("TERM") != "dumb";

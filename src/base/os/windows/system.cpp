@@ -97,6 +97,8 @@ std::filesystem::path own_file() {
   return resolved.size() > 5 && resolved[5] == L':' ? resolved.substr(4) : loaded;
 }
 
+std::filesystem::path own_program() { return own_file(); }
+
 bool is_terminal(std::FILE* stream) {
   DWORD mode = 0;
   const HANDLE console = console_of(stream, mode);
