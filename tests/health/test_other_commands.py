@@ -12,6 +12,7 @@ from support.machine import Machine
 from support.nodes import ECC_UNCORRECTED, alarms, health, log_kernel, node, set_port
 from support.paths import EXAMPLES
 from support.schemas import validator
+from support.servers import behind_switch
 
 
 @pytest.fixture
@@ -76,6 +77,13 @@ def test_a_snapshot_gives_the_same_answer(machine):
     validator("health").validate(live.json)
     assert len(alarms(live)) == 4
     assert whichgpu("health", "--json", "--from", machine.snapshot()).json == live.json
+
+
+def test_a_snapshot_records_only_the_bridges_that_it_could_read(tmp_path):
+    """With a record for every name on the way, a large machine's list would be too long to load."""
+    card = gpu("h100", 0x13, bridges=behind_switch(0x10, 0))
+    hops = Machine(tmp_path, [card]).run("snapshot").json["files"]["health"]["pci"]
+    assert [hop["address"] for hop in hops] == [card.address]
 
 
 def test_a_snapshot_with_facts_missing_gets_an_answer_and_no_new_drain(machine):

@@ -134,7 +134,7 @@ Outcome judge_aer(Checkup& checkup, const std::string& which, const std::string&
                "Corrected AER errors of a device and the bridges above it.", id, corrected);
   checkup.note("pcie_uncorrected_errors", "Other AER errors of a device and the bridges above it.",
                id, uncorrected);
-  if (!corrected) return checkup.unread_file("the kernel counts no AER errors for it");
+  if (!corrected) return checkup.unread_file("no count of its AER errors was read");
   if (evidence.empty()) return healthy(*corrected != 0 ? tally(*corrected, "corrected error") : "");
   return make_finding(
       "link-degraded", Severity::warning,

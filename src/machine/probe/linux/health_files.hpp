@@ -12,7 +12,7 @@ std::optional<std::string> read_log_records(const SystemFiles& files);
 
 /// For the GPUs and NICs that `snapshot` has, and the bridges above them.
 std::vector<PciHealth> read_pci_health(const SystemFiles& files, const Snapshot& snapshot,
-                                       bool with_settings);
+                                       bool whole_node);
 std::vector<NicHealth> read_nic_health(const ProbeRequest& request, const TopologyFacts& topology);
 NvidiaHealthFiles read_nvidia_health(const ProbeRequest& request, Counter uptime_seconds);
 

@@ -114,6 +114,11 @@ bool is_asleep(const SystemFiles& files, const PciAddress& address) {
   return is_suspended(files, pci_folder(address));
 }
 
+std::optional<PcieLink> read_link_if_awake(const SystemFiles& own) {
+  const bool readable = own.exists("/current_link_width") && !is_suspended(own, "");
+  return readable ? read_pcie_link(own) : std::nullopt;
+}
+
 std::optional<PciAddress> last_pci_address(std::string_view path) {
   const auto place = last_pci_place(path);
   return place ? std::optional(place->address) : std::nullopt;

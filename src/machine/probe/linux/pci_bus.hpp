@@ -12,6 +12,9 @@ std::optional<PciFunction> read_place_behind(const SystemFiles& files, const std
 /// A function's place, and its ids, driver and CPUs.
 PciFunction read_pci_function(const SystemFiles& files, const PciAddress& address);
 
+/// From a function's `own` folder. Empty if it has none, or is asleep.
+std::optional<PcieLink> read_link_if_awake(const SystemFiles& own);
+
 /// Whether runtime power management has suspended it.
 bool is_asleep(const SystemFiles& files, const PciAddress& address);
 

@@ -46,27 +46,31 @@ std::optional<std::string> read_iommu_type(const SystemFiles& own) {
   return "off";
 }
 
+/// For less than the `whole_node` it reads only the links, by which a GPU is chosen. The errors and
+/// the settings can only warn.
 class HopReader {
  public:
-  HopReader(const SystemFiles& files, bool with_settings)
-      : files_(files), with_settings_(with_settings) {}
+  HopReader(const SystemFiles& files, bool whole_node)
+      : bus_(files.inside("/sys/bus/pci/devices")), whole_node_(whole_node) {}
 
   void read_way_to(const PciFunction& end, bool is_gpu) {
     // To ask a bridge above a sleeping device could wake it.
-    if (end.asleep) return;
+    if (end.asleep || (!whole_node_ && !end.link)) return;
     for (std::size_t i = 0; i < end.bridges.size(); ++i) {
       if (hops_.contains(end.bridges[i])) continue;
       const SystemFiles own = folder_of(end.bridges[i]);
-      PciHealth& hop = read_hop(own, end.bridges[i]);
-      hop.link = read_pci_place(files_, hop.address).link;
+      if (own.is_missing()) continue;
+      PciHealth& hop = read_hop(own, end.bridges[i], own.number<std::uint16_t>("/vendor", 16));
+      hop.link = read_link_if_awake(own);
       // After the root port, each switch adds an upstream port and then a downstream one.
-      if (with_settings_ && i != 0 && i % 2 == 0) hop.acs_redirects = read_acs_redirect(own);
+      if (whole_node_ && i != 0 && i % 2 == 0) hop.acs_redirects = read_acs_redirect(own);
     }
     const SystemFiles own = folder_of(end.address);
-    PciHealth& hop = read_hop(own, end.address);
-    // A GPU's record may have its card's link in place of its own.
-    hop.link = is_gpu ? read_pci_place(files_, end.address).link : end.link;
-    if (with_settings_ && is_gpu) hop.iommu = read_iommu_type(own);
+    PciHealth& hop = read_hop(own, end.address, end.vendor_id);
+    if (!hop.vendor_id) hop.vendor_id = own.number<std::uint16_t>("/vendor", 16);
+    // The record of a GPU whose card holds a switch has the card's link in place of its own.
+    hop.link = is_gpu && end.vendor_id != vendor_nvidia ? read_link_if_awake(own) : end.link;
+    if (whole_node_ && is_gpu) hop.iommu = read_iommu_type(own);
   }
 
   [[nodiscard]] std::vector<PciHealth> hops() const {
@@ -77,27 +81,29 @@ class HopReader {
 
  private:
   [[nodiscard]] SystemFiles folder_of(const PciAddress& address) const {
-    return files_.inside("/sys/bus/pci/devices/" + address.to_string());
+    return bus_.inside('/' + address.to_string());
   }
 
-  PciHealth& read_hop(const SystemFiles& own, const PciAddress& address) {
-    PciHealth& hop = hops_[address] = {address, own.number<std::uint16_t>("/vendor", 16)};
+  PciHealth& read_hop(const SystemFiles& own, const PciAddress& address,
+                      std::optional<std::uint16_t> vendor_id) {
+    PciHealth& hop = hops_[address] = {address, vendor_id};
+    if (!whole_node_) return hop;
     hop.aer_corrected = read_aer_total(own, "/aer_dev_correctable", "TOTAL_ERR_COR");
     hop.aer_nonfatal = read_aer_total(own, "/aer_dev_nonfatal", "TOTAL_ERR_NONFATAL");
     hop.aer_fatal = read_aer_total(own, "/aer_dev_fatal", "TOTAL_ERR_FATAL");
     return hop;
   }
 
-  const SystemFiles& files_;
-  bool with_settings_;
+  SystemFiles bus_;
+  bool whole_node_;
   std::map<PciAddress, PciHealth> hops_;
 };
 
 }  // namespace
 
 std::vector<PciHealth> read_pci_health(const SystemFiles& files, const Snapshot& snapshot,
-                                       bool with_settings) {
-  HopReader reader(files, with_settings);
+                                       bool whole_node) {
+  HopReader reader(files, whole_node);
   if (snapshot.files.pci) {
     for (const PciFunction& function : *snapshot.files.pci) {
       if (function.pci_class != pci_class_other_bridge &&
@@ -106,7 +112,7 @@ std::vector<PciHealth> read_pci_health(const SystemFiles& files, const Snapshot&
       }
     }
   }
-  if (with_settings) {
+  if (whole_node) {
     for (const NicFacts& nic : snapshot.files.topology->nics) {
       if (nic.pci) reader.read_way_to(*nic.pci, false);
     }

@@ -21,6 +21,9 @@ class SystemFiles {
   /// through links, is then walked once and not for each file.
   [[nodiscard]] SystemFiles inside(const std::string& folder) const;
 
+  /// Whether `inside` found no such folder.
+  [[nodiscard]] bool is_missing() const { return folder_ && !*folder_; }
+
   /// Where an absolute path such as `/sys/class` really is.
   [[nodiscard]] std::string locate(const std::string& path) const { return root_ + path; }
 
