@@ -147,6 +147,16 @@ def test_a_node_with_no_gpu_of_its_own(tmp_path):
     assert (gres(machine), labels(machine)) == ([], {"gpu.count": "0"})
 
 
+@pytest.mark.parametrize("driver", [None, "nouveau"])
+def test_a_console_card_and_an_excluded_gpu_are_left_out(tmp_path, driver):
+    old = gpu("gtx1050", 3, product_id=0x128B, kernel_driver=driver)
+    machine = Machine(tmp_path, [gpu("h100", 1), gpu("h100", 2, reachable=False), old])
+    information = machine.root / "proc/driver/nvidia/gpus/0000:02:00.0/information"
+    information.write_text(information.read_text() + "GPU Excluded:\t Yes\n")
+    assert [line["File"] for line in gres(machine)] == ["/dev/nvidia0"]
+    assert labels(machine) == labels(Machine(tmp_path / "alone", [gpu("h100", 1)]))
+
+
 @pytest.mark.parametrize("form", ["gres", "labels"])
 def test_a_list_that_may_be_short_does_not_exit_0(tmp_path, form):
     crashing = Machine(tmp_path / "crash", [gpu("a100", 1, mig=[40])])

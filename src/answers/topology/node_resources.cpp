@@ -1,6 +1,7 @@
 #include "answers/topology/node_resources.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "answers/topology/nics.hpp"
 #include "answers/topology/surroundings.hpp"
@@ -50,11 +51,36 @@ void add_direct_links(std::vector<GpuResource>& resources, const Snapshot& snaps
   }
 }
 
-/// One that is passed to a guest is not this node's.
-void keep_compute_gpus(std::vector<DeviceTopology>& devices) {
-  std::erase_if(devices, [](const DeviceTopology& located) {
+/// One that is passed to a guest, or that the driver is told to leave alone, is not this node's.
+bool is_set_aside(const Device& device, const Snapshot& snapshot) {
+  const ProcfsGpu* procfs = snapshot.procfs_gpu(device);
+  return device.kernel_driver.value_or("").find("vfio") != std::string::npos ||
+         (procfs != nullptr && procfs->excluded);
+}
+
+/// Such as an old card for the console: the others' driver runs no card of its model. Without any
+/// such driver, or beside its like, a card that none runs is a gap.
+void drop_undriven_models(std::vector<DeviceTopology>& devices, const Snapshot& snapshot) {
+  std::set<std::optional<std::uint16_t>> models;
+  std::set<std::optional<std::string>> drivers;
+  for (const DeviceTopology& located : devices) {
+    if (runtime_of(located.device).scheduling.device_files(located.device, snapshot).empty()) {
+      continue;
+    }
+    models.insert(located.device.product_id);
+    drivers.insert(located.device.kernel_driver);
+  }
+  std::erase_if(devices, [&](const DeviceTopology& located) {
+    const Device& device = located.device;
+    return !models.empty() && has_source(device, "pci") && !models.contains(device.product_id) &&
+           !drivers.contains(device.kernel_driver);
+  });
+}
+
+void keep_compute_gpus(std::vector<DeviceTopology>& devices, const Snapshot& snapshot) {
+  std::erase_if(devices, [&](const DeviceTopology& located) {
     return runtime_of(located.device).scheduling.device_files == nullptr ||
-           located.device.kernel_driver.value_or("").find("vfio") != std::string::npos;
+           is_set_aside(located.device, snapshot);
   });
   const auto standing = [](const DeviceTopology& located) {
     return std::pair(located.device.integrated != true, runtime_of(located.device).standing);
@@ -63,6 +89,7 @@ void keep_compute_gpus(std::vector<DeviceTopology>& devices) {
   const auto highest = standing(std::ranges::max(devices, {}, standing));
   std::erase_if(devices,
                 [&](const DeviceTopology& located) { return standing(located) < highest; });
+  drop_undriven_models(devices, snapshot);
 }
 
 /// Without its driver's word, a GPU that is divided would pass for a whole one.
@@ -89,7 +116,7 @@ NodeResources node_resources(const Machine& machine) {
   const std::vector<SocketCores> sockets = cores_by_socket(snapshot);
   const XgmiFabric fabric(snapshot);
   Topology found = surroundings(machine);
-  keep_compute_gpus(found.devices);
+  keep_compute_gpus(found.devices, snapshot);
   NodeResources node;
   node.nics = nics_for_jobs(found.nics, NicLevel::active);
   for (const DeviceTopology& located : found.devices) {
