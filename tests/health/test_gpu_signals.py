@@ -150,6 +150,7 @@ def test_a_count_of_all_ones_is_no_count(shared_node):
 
 def test_only_thorough_reads_the_flash(shared_node):
     assert statuses(changed(shared_node, {"inforom": "corrupt"}), "inforom") == ["not-read"] * 2
+    assert changed(shared_node, {"inforom": "corrupt"}, "--fail-on", "warning").status == 1
     assert alarms(changed(shared_node, {LIFETIME_UNCORRECTED: {"status": 14}})) == [WARN_MEMORY]
 
 
@@ -211,6 +212,21 @@ def test_a_neighbour_in_mig_mode_takes_direct_links_down(tmp_path):
         card.nvlinks += ["down"] * 6
     third.nvlinks, third.mig = ["down"] * 12, [40]
     assert alarms(health(Server(tmp_path, [first, second, third]))) == ["warning nvlink-down"] * 2
+
+
+def test_a_virtual_machine_may_have_half_of_a_board(tmp_path):
+    first, second = gpu("a100", 1), gpu("a100", 2)
+    link_gpus(first, second, 4)
+    for card in (first, second):
+        card.nvlinks += ["down"] * 8
+    machine = Server(tmp_path, [first, second])
+    assert alarms(health(machine)) == ["error nvlink-down"] * 2
+    machine.write("proc/cpuinfo", "flags\t\t: fpu hypervisor")
+    assert alarms(health(machine)) == ["warning nvlink-down"] * 2
+    second.nvlinks = [first.address] * 12
+    assert alarms(health(machine)) == ["error nvlink-down"]
+    first.nvlinks = second.nvlinks = ["switch"] * 8 + ["down"] * 4
+    assert alarms(health(machine)) == ["error nvlink-down"] * 2
 
 
 @pytest.mark.parametrize(

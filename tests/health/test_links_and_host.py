@@ -84,7 +84,8 @@ def test_aer(machine):
     [
         ("1: DOWN", "3: Disabled", {}, ["error nic-down"]),
         ("1: DOWN", "2: Polling", {"link_downed": 1}, ["error nic-down"]),
-        ("1: DOWN", "2: Polling", {}, ["warning nic-down"]),
+        ("1: DOWN", "2: Polling", {}, ["error nic-down"]),
+        ("1: DOWN", "4: PortConfigurationTraining", {}, ["warning nic-down"]),
         ("2: INIT", "5: LinkUp", {}, ["warning nic-down"]),
         ("3: ARMED", "5: LinkUp", {}, ["warning nic-down"]),
         ("4: ACTIVE", "5: LinkUp", {"link_downed": 255}, LINK),
@@ -97,6 +98,13 @@ def test_aer(machine):
 def test_a_port_beside_a_like_card(machine, state, physical, counters, expected):
     set_port(machine, "mlx5_1", state, physical, **counters)
     assert alarms(health(machine)) == expected
+
+
+def test_a_port_may_poll_for_ten_minutes_after_the_boot(machine):
+    set_port(machine, "mlx5_1", "1: DOWN", "2: Polling")
+    for uptime, severity in ((599, "warning"), (600, "error")):
+        machine.write("proc/uptime", f"{uptime}.00 1.00")
+        assert alarms(health(machine)) == [f"{severity} nic-down"]
 
 
 def test_a_count_says_how_many_nics_are_meant_to_be_up(machine):

@@ -57,6 +57,16 @@ def test_nvml_need_not_start_in_a_container_without_gpus(machine):
     assert alarms(health(machine)) == []
 
 
+def test_under_wsl2_nvml_comes_from_windows(tmp_path):
+    machine = Machine(tmp_path, [gpu("rtx4090", 1)], wsl=True)
+    machine.wsl_adapters(1)
+    machine.add_dxcore_adapter(5, 0x10DE, 0x2684, 1)
+    assert alarms(health(machine)) == []
+    machine.remove_library("libnvidia-ml.so.1")
+    (finding,) = health(machine).json["findings"]
+    assert "in Windows, never inside WSL2" in finding["fix"]
+
+
 def test_a_lost_gpu(machine):
     for call in ("nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetRemappedRows"):
         machine.gpus[1].faults = {call: 15}
@@ -87,6 +97,7 @@ def test_gpus_that_are_not_ours_are_not_missing(machine):
     machine.write(".dockerenv", "")
     for given in (1, 2):
         assert alarms(health(machine, "--expect-gpus", given)) == []
+    assert machine.run("health").out.startswith("Fit for jobs: 2 GPUs (1 not read)\n")
 
 
 def test_gpus_that_are_not_meant_for_jobs(tmp_path):
@@ -96,6 +107,7 @@ def test_gpus_that_are_not_meant_for_jobs(tmp_path):
     information.write_text(information.read_text() + "GPU Excluded:\t Yes\n")
     result = health(machine)
     assert (alarms(result), result.json["gpus"]) == ([], 1)
+    assert machine.run("health").out.startswith("Fit for jobs: 1 GPU\n")
     assert alarms(health(machine, "--expect-gpus", 3)) == [MISSING]
 
 

@@ -17,11 +17,14 @@ bool is_coming_up(const JobPort& port) {
   return port.facts->state == "INIT" || port.facts->state == "ARMED";
 }
 
-/// A port that looks for its peer may be about to find it, unless it has had one and lost it.
-bool may_be_training(const JobPort& port) {
+/// A port that has had a link and lost it is down. One that never had a link has been Polling since
+/// the boot, as with a dead cable, and only soon after that may be about to find its peer.
+bool may_be_training(const JobPort& port, Counter uptime_seconds) {
+  constexpr std::uint64_t settling_seconds = 600;
   if (port.health == nullptr || port.health->link_downed > 0U) return false;
   const std::string state = port.health->physical_state.value_or("");
-  return state == "Polling" || contains(state, "Training") || contains(state, "Recovery");
+  if (state == "Polling") return uptime_seconds.value_or(settling_seconds) < settling_seconds;
+  return contains(state, "Training") || contains(state, "Recovery");
 }
 
 std::string state_line(const JobPort& port) {
@@ -101,7 +104,8 @@ void judge_like_cards(Checkup& checkup, const std::vector<PortList>& cards, Verd
     const auto unknown = std::ssize(card) - up - std::ssize(down);
     down.resize(std::clamp<std::ptrdiff_t>(usual - up - unknown, 0, std::ssize(down)));
     for (const std::size_t i : down) {
-      const bool passing = is_coming_up(*card[i]) || may_be_training(*card[i]);
+      const bool passing =
+          is_coming_up(*card[i]) || may_be_training(*card[i], checkup.files.uptime_seconds);
       verdicts[card[i]] = make_finding(
           "nic-down", passing ? Severity::warning : Severity::error,
           card[i]->name() + (passing ? " has not come up" : " is down"),

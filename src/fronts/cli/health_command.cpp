@@ -21,7 +21,10 @@ int run_health(const Arguments& arguments) {
                 "`whichgpu doctor` starts CUDA");
   }
   discovery.ranking = false;
-  if (arguments.has("thorough")) discovery.signals = Signals::thorough;
+  // What is slow to read only warns, so it can change the exit status only where warnings fail.
+  if (arguments.has("thorough") || least_failing == Severity::warning) {
+    discovery.signals = Signals::thorough;
+  }
   const Machine machine = discover(discovery);
   const Health result = health(machine, options);
   if (arguments.has("json")) {

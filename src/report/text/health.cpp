@@ -1,5 +1,6 @@
 // The text of `whichgpu health`.
 #include <algorithm>
+#include <set>
 
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
@@ -8,6 +9,22 @@
 
 namespace whichgpu::cli {
 namespace {
+
+/// The GPUs of which the driver said nothing, such as another job's. One that is out of service is
+/// not counted, and has no check but its presence.
+int unread_gpus(const Health& health) {
+  std::set<std::string> silent;
+  int count = 0;
+  for (const CheckResult& check : health.checks) {
+    if (!check.device) continue;
+    if (check.name != "presence") {
+      count += static_cast<int>(silent.erase(*check.device));
+    } else if (check.status == CheckStatus::not_read) {
+      silent.insert(*check.device);
+    }
+  }
+  return std::min(count, health.gpus);
+}
 
 /// It stands alone, as the reason that a scheduler is given.
 std::string health_verdict(const Health& health) {
@@ -23,6 +40,9 @@ std::string health_verdict(const Health& health) {
   if (!health.conclusive) return styled("Cannot tell: no driver was asked", Style::yellow);
   const std::size_t warnings = count(Severity::warning);
   std::string has = health.gpus != 0 ? counted(health.gpus, "GPU") : "no GPU";
+  if (const int unread = unread_gpus(health); unread != 0) {
+    has += formatted(" ({} not read)", unread);
+  }
   if (health.nics != 0) has += ", " + counted(health.nics, "NIC");
   return styled(formatted("Fit for jobs{}: {}",
                           warnings != 0 ? ", with " + counted(warnings, "warning") : "", has),

@@ -63,11 +63,12 @@ struct Kin {
   int with_none = 0;
   bool on_switches = false;
   bool some_in_mig = false;
+  bool share_of_board = true;  ///< They are a virtual machine's, and each has links down.
 
-  /// Where GPUs are wired to each other, they need not have as many links each, and one in MIG mode
-  /// takes down its neighbours' links to it.
+  /// Where GPUs are wired to each other, they need not have as many links each, and one that is in
+  /// MIG mode or is another guest's takes down its neighbours' links to it.
   [[nodiscard]] Severity weight_of(const LinkCount& count) const {
-    const bool may_be_meant = some_in_mig || count.down.empty();
+    const bool may_be_meant = some_in_mig || share_of_board || count.down.empty();
     return may_be_meant && !on_switches ? Severity::warning : Severity::error;
   }
 };
@@ -209,6 +210,8 @@ void examine_nvlinks(const std::vector<Patient>& patients) {
     kin.with_none += count->up == 0 ? 1 : 0;
     // Where the links' far ends were not asked for, the bus has to tell.
     const auto to_switches = nvswitch_link_count(patient.gpu, snapshot);
+    kin.share_of_board = kin.share_of_board && snapshot.host.virtual_machine == true &&
+                         !takes_bridges(patient.gpu) && !count->down.empty();
     kin.on_switches =
         kin.on_switches || to_switches > 0 || (!to_switches && nvswitch_count(snapshot) != 0);
   }

@@ -67,6 +67,18 @@ std::optional<Outcome> out_of_service(const Examination& exam, const Device& gpu
   return finding;
 }
 
+Fix install_nvml_fix(const Examination& exam) {
+  if (exam.in_container()) {
+    return {"Start the container with `utility` in NVIDIA_DRIVER_CAPABILITIES."};
+  }
+  if (exam.on_windows()) return {"Reinstall NVIDIA's driver, and restart."};
+  if (exam.snapshot.is_wsl()) {
+    return {"Reinstall NVIDIA's driver in Windows, never inside WSL2, and restart WSL.",
+            {"wsl.exe --shutdown"}};
+  }
+  return {"Install libnvidia-ml of the driver's version.", {"ldconfig -p | grep libnvidia-ml"}};
+}
+
 Outcome judge_nvml_start(Examination& exam, const std::vector<const Device*>& gpus) {
   const Snapshot& snapshot = exam.snapshot;
   const auto& nvml = snapshot.management.nvml;
@@ -90,13 +102,9 @@ Outcome judge_nvml_start(Examination& exam, const std::vector<const Device*>& gp
   const auto mismatch = std::ranges::find(known, "driver-version-mismatch", &Finding::code);
   Finding finding =
       nvml->library.error
-          ? make_finding(
-                "driver-library-missing", Severity::error,
-                "the kernel's driver holds a GPU, but NVML cannot be loaded", {failure},
-                exam.in_container()
-                    ? Fix{"Start the container with `utility` in NVIDIA_DRIVER_CAPABILITIES."}
-                    : Fix{"Install libnvidia-ml of the driver's version.",
-                          {"ldconfig -p | grep libnvidia-ml"}})
+          ? make_finding("driver-library-missing", Severity::error,
+                         "the kernel's driver holds a GPU, but NVML cannot be loaded", {failure},
+                         install_nvml_fix(exam))
           : with_kernel_log(
                 exam,
                 make_finding(
