@@ -32,6 +32,7 @@ struct CatalogueNotes {
   const Build* other_toolkit = nullptr;  ///< Its framework, if it would refuse that one's toolkit.
   std::string unpinned_framework;        ///< It was judged without this one.
   std::vector<VendorLibrary> from_system;  ///< It needs these, and nothing would install them.
+  std::vector<VendorLibrary> off_path;     ///< These would be installed where it does not look.
 };
 
 struct Inventory {

@@ -12,8 +12,7 @@
 namespace whichgpu {
 
 // A name may have `*`. A place is a path that may have `*`, and may start with `{site}`,
-// `{prefix}`,
-// `{folder}` (that of the file in question) or `$VARIABLE`.
+// `{prefix}`, `{folder}` (that of the file in question) or `$VARIABLE`.
 
 /// Libraries of a GPU's vendor that the package opens by name when it runs.
 struct Opening {
@@ -96,6 +95,7 @@ struct PackageFacts {
 
   /// The requirements that install it with a GPU's libraries, the most wanted first.
   std::vector<std::string> installed_as;
+  std::string preloader;  ///< The call without which it does not find the libraries so installed.
   std::string same_toolkit_minor;  ///< Its versions that need their framework's toolkit exactly.
   std::vector<CondaBuild> conda_builds;     ///< The most wanted first.
   std::vector<std::string> installed_with;  ///< These must change when its build does.
@@ -103,7 +103,7 @@ struct PackageFacts {
   WHICHGPU_FIELDS(names, source, conda_name, framework, incidental, has_cpu_builds, also_for,
                   through, through_variable, parts, imports, lends, symbols, toolkit_file, opens,
                   libraries_from, optional_files, compiler, picks, breaks, files, back_ends,
-                  back_end_variable, sets_library_path, installed_as, same_toolkit_minor,
+                  back_end_variable, sets_library_path, installed_as, preloader, same_toolkit_minor,
                   conda_builds, installed_with)
 };
 

@@ -215,6 +215,14 @@ def test_what_would_stay_in_the_way_is_removed(venv):
     assert commands[0] == "pip uninstall onnxruntime torch -y"
 
 
+def test_libraries_that_a_package_would_not_find_are_put_on_the_path(venv):
+    site, active = venv()
+    answer = suggest("onnxruntime", env=active)
+    assert answer["commands"][-1].startswith(f"export LD_LIBRARY_PATH={site}/nvidia/")
+    assert "onnxruntime.preload_dlls()" in answer["findings"][0]["fix"]
+    assert not any("export" in line for line in suggest("jax", env=active)["commands"])
+
+
 def test_it_warns_of_an_installed_package_that_would_break(venv):
     site, active = venv()
     install(site, "torchvision", {}, version="0.19.1", requires=["torch==2.4.1"])

@@ -9,9 +9,9 @@ from support.catalogue import DRIVERS, GPUS
 from support.command import run, whichgpu
 
 
-def verdicts(*targets, environment):
+def verdicts(*targets, environment, **variables):
     grid = ["--gpu", ",".join(GPUS), "--driver", ",".join(DRIVERS), "--python", environment]
-    found = whichgpu("check", *targets, *grid, "--json").json["verdicts"]
+    found = whichgpu("check", *targets, *grid, "--json", env=variables).json["verdicts"]
     return {
         (one["name"], one["driver_version"]): one["verdict"]
         for one in found
@@ -40,12 +40,14 @@ def test_what_is_installed_gets_the_catalogues_verdicts(packages, gpu, driver, s
     assert run(["uv", "venv", "--python", sys.executable, environment]).status == 0
     machine = ["--gpu", gpu, "--driver", driver, "--python", environment]
     answer = whichgpu("suggest", packages, *machine, "--pypi-only", "--json").json
-    done = run(["sh", "-ec", "\n".join(answer["commands"])], {"UV_NO_CACHE": 1}, timeout=3000)
+    script = "\n".join([*answer["commands"], 'echo "path=$LD_LIBRARY_PATH"'])
+    done = run(["sh", "-ec", script], {"UV_NO_CACHE": 1}, timeout=3000)
     assert done.status == 0, done.err
+    path = done.out.rpartition("path=")[2].strip()
 
     first = answer["suggestions"][0]["package"]
     requirements = [one["requirement"] for one in answer["suggestions"]]
-    installed = verdicts(first, environment=environment)
+    installed = verdicts(first, environment=environment, LD_LIBRARY_PATH=path)
     assert len(installed) == len(GPUS) * len(DRIVERS)
     assert installed[gpu, driver] in ("compatible", "partial")
     assert installed == verdicts(*requirements, environment=environment)

@@ -95,6 +95,13 @@ std::vector<Finding> catalogue_findings(const Inventory& inventory) {
         "Install it, and check what is installed."));
   }
   if (!notes.from_system.empty()) findings.push_back(system_libraries_finding(inventory));
+  if (!notes.off_path.empty()) {
+    findings.push_back(make_finding(
+        "library-missing", Severity::warning,
+        "it finds the GPU's libraries in their wheels only if they are preloaded or on the "
+        "loader's path",
+        {}, formatted("Call `{}` before any other use of it.", inventory.facts->preloader)));
+  }
   if (!own.is_on_pypi()) {
     findings.push_back(make_finding(
         "documented-build", Severity::note,

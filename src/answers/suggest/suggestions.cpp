@@ -85,13 +85,21 @@ class Proposal {
     for (const Build* one : notes.builds) wanted_.emplace(one->package, one->full_version());
     for (const Requirement& one : notes.requirements) wanted_.emplace(one.name, "");
     for (const VendorLibrary& library : notes.from_system) {
-      if (std::ranges::count(libraries_, library.wheel) != 0) continue;
-      libraries_.push_back(library.wheel);
-      if (!site_.folder.empty()) folders_.push_back(site_.folder / text_path(library.folder));
+      if (std::ranges::count(libraries_, library.wheel) == 0) libraries_.push_back(library.wheel);
+      put_on_path(library);
+    }
+    for (const VendorLibrary& library : notes.off_path) put_on_path(library);
+  }
+
+  void put_on_path(const VendorLibrary& library) {
+    const std::filesystem::path folder = site_.folder / text_path(library.folder);
+    if (!site_.folder.empty() && std::ranges::count(folders_, folder) == 0) {
+      folders_.push_back(folder);
     }
   }
 
   void add_findings(const Choice& choice) {
+    const bool gets_libraries = !plan_.inventory_of(choice).catalogued->from_system.empty();
     for (const Verdict& verdict : search_.verdicts(choice, plan_.chosen)) {
       for (Finding finding : verdict.findings) {
         const bool is_small_print = finding.severity == Severity::note &&
@@ -102,14 +110,14 @@ class Proposal {
           continue;
         finding.device.reset();
         // Other advice would be to install another build.
-        if (finding.code != "ptx-too-new") set_fix(finding, {});
-        if (finding.code == "library-missing") {
+        if (finding.code != "ptx-too-new" && finding.code != "library-missing")
+          set_fix(finding, {});
+        if (finding.code == "library-missing" && gets_libraries) {
           if (!folders_.empty()) continue;
           finding.summary = choice.build->title() +
                             " does not look for the GPU's libraries where their wheels put them";
-          finding.fix =
-              "Once they are installed, `whichgpu check` gives the command that puts them on the "
-              "loader's path.";
+          set_fix(finding, {"Once they are installed, `whichgpu check` gives the command that puts "
+                            "them on the loader's path."});
         }
         result_.findings.push_back(std::move(finding));
       }

@@ -214,6 +214,7 @@ void Plan::add_libraries(Inventory& inventory) const {
     }
   }
   if (!brings_them) notes.from_system = used;
+  if (brings_them && !inventory.facts->preloader.empty()) notes.off_path = used;
 }
 
 void Plan::add_framework(Inventory& inventory) {
