@@ -71,5 +71,8 @@ function(whichgpu_static_runtime target)
     target_link_options(${target} PRIVATE -static)
   elseif(NOT MSVC AND NOT WHICHGPU_SANITIZE)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+    # gold would export the locales' facet ids, and so break streams in the drivers that it loads.
+    target_link_options(${target} PRIVATE
+      "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:LINKER:--exclude-libs$<COMMA>libstdc++.a>")
   endif()
 endfunction()
