@@ -45,6 +45,30 @@ def test_a_gpu_that_must_be_drained_is_reported_and_passed_over(machine, change,
     assert machine.run("doctor", CUDA_VISIBLE_DEVICES=sound.uuid).status == 0
 
 
+@pytest.mark.parametrize("has_a_handle", [True, False])
+def test_a_gpu_that_nvml_has_lost_is_passed_over_though_cuda_lists_it(machine, has_a_handle):
+    lost, sound = machine.gpus
+    if has_a_handle:
+        lost.faults["nvmlDeviceGetHandleByIndex_v2"] = 15
+    else:
+        machine.scenario["nvml_gpus"] = [sound.as_scenario()]
+    assert picked(machine) == picked(machine, "--count", "all") == [sound.uuid]
+    plan = machine.run("run", "--dry-run", "--json", "--", "true").json
+    assert plan["environment"]["CUDA_VISIBLE_DEVICES"] == sound.uuid
+    assert alarms(machine.run("doctor", "--json")) == ["warning gpu-missing"]
+    machine.scenario["nvml_gpus"] = []  # Then NVML is likelier to be at fault than the GPUs.
+    assert len(picked(machine, "--count", "all")) == 2
+
+
+def test_whoever_needs_every_gpu_is_told_of_a_sick_one(machine):
+    machine.gpus[0].fields[ECC_UNCORRECTED] = 1
+    cause = "(0000:13:00.0) has had 1 uncorrectable memory error, and must be drained"
+    assert cause in machine.run("pick", "--count", "all").err
+    assert machine.run("pick").err == ""
+    rank = machine.run("run", "--per-rank", "--dry-run", LOCAL_RANK=0, LOCAL_WORLD_SIZE=2)
+    assert rank.status == 125 and cause in rank.err
+
+
 def test_warnings_stop_no_job(machine):
     machine.gpus[0].clock_events = 0x40
     machine.set_link(machine.gpus[0].address, width=4)

@@ -76,6 +76,15 @@ def test_a_lost_gpu(machine):
     assert alarms(health(machine)) == ["error reset-required"]
 
 
+@pytest.mark.parametrize(("status", "expected"), [(3, 0), (4, 0), (13, 0), (999, 1)])
+def test_a_gpu_that_nvml_does_not_name_is_lost_unless_that_is_a_refusal(machine, status, expected):
+    for card in machine.gpus:  # Only the last can be told by elimination.
+        card.faults = {f"nvmlDeviceGet{it}": status for it in ("UUID", "PciInfo_v3", "MinorNumber")}
+        result = health(machine, "--expect-gpus", 2)
+        assert result.status == len(alarms(result)) == expected
+        card.faults = {}
+
+
 def test_on_the_bus_but_not_in_nvml(machine):
     machine.gpus[1].reachable = False
     result = health(machine)

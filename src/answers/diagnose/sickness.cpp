@@ -8,9 +8,16 @@ namespace whichgpu {
 void examine_gpu_health(Examination& exam) {
   const GpuFaults faults = gpu_faults(exam.machine);
   for (const Device& device : exam.machine.devices) {
+    Examination& own = exam.of(runtime_of(device));
+    // One that its runtime has lost too is explained by that runtime's layers.
+    if (const auto lost = faults.missing.find(device.id);
+        lost != faults.missing.end() && own.lists(device)) {
+      Finding finding = lost->second;
+      finding.severity = Severity::warning;
+      own.report(std::move(finding), &device);
+    }
     const auto errors = faults.errors.find(device.id);
     if (errors == faults.errors.end() || is_slice(device) || exam.is_lost(device)) continue;
-    Examination& own = exam.of(runtime_of(device));
     for (Finding finding : errors->second) {
       // A job starts without its links, and an Xid may have been dealt with.
       const bool unusable = finding.code == "memory-errors" || finding.code == "reset-required" ||

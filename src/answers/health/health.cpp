@@ -60,7 +60,34 @@ void fold_repeats(std::vector<Finding>& findings) {
   findings = std::move(folded);
 }
 
+std::vector<Finding> roll_call_losses(Checkup& checkup) {
+  take_roll(checkup);
+  std::erase_if(checkup.result.findings, [](const Finding& finding) {
+    return finding.code != "gpu-missing" || finding.severity != Severity::error;
+  });
+  return std::move(checkup.result.findings);
+}
+
+std::map<std::string, Finding> missing_beside_others(const Machine& machine) {
+  std::map<std::string, Finding> missing;
+  if (machine.depth == Depth::files) return missing;
+  Checkup checkup(machine, nullptr);
+  for (Finding& finding : roll_call_losses(checkup)) {
+    const auto gpu = std::ranges::find(machine.devices, finding.device, &Device::id);
+    if (gpu != machine.devices.end() && !checkup.gpus(runtime_of(*gpu)).empty()) {
+      missing.emplace(gpu->id, std::move(finding));
+    }
+  }
+  return missing;
+}
+
 }  // namespace
+
+const Finding* GpuFaults::cause_to_drain(const std::string& id) const {
+  if (const auto lost = missing.find(id); lost != missing.end()) return &lost->second;
+  const auto sick = errors.find(id);
+  return sick != errors.end() ? &sick->second.front() : nullptr;
+}
 
 Health health(const Machine& machine, const HealthOptions& options) {
   if (options.expected_gpus.value_or(0) < 0 || options.expected_nics.value_or(0) < 0) {
@@ -88,7 +115,7 @@ Health health(const Machine& machine, const HealthOptions& options) {
 GpuFaults gpu_faults(const Machine& machine) {
   Checkup checkup(machine, nullptr);
   examine_gpus(checkup);
-  GpuFaults faults;
+  GpuFaults faults{.missing = missing_beside_others(machine)};
   for (Finding& finding : checkup.result.findings) {
     if (finding.severity != Severity::error || !finding.device) continue;
     faults.errors[*finding.device].push_back(std::move(finding));
@@ -109,13 +136,21 @@ GpuFaults gpu_faults(const Machine& machine) {
   return faults;
 }
 
+std::vector<std::string> drained_gpu_lines(const Machine& machine) {
+  const GpuFaults faults = gpu_faults(machine);
+  std::vector<std::string> lines;
+  for (const Device& device : machine.devices) {
+    const Finding* cause = faults.cause_to_drain(device.id);
+    if (cause != nullptr && !is_slice(device) && device.availability != Availability::hidden) {
+      lines.push_back(cause->summary + ", and must be drained");
+    }
+  }
+  return lines;
+}
+
 std::vector<Finding> missing_gpus(const Machine& machine) {
   Checkup checkup(machine, nullptr);
-  take_roll(checkup);
-  std::erase_if(checkup.result.findings, [](const Finding& finding) {
-    return finding.code != "gpu-missing" || finding.severity != Severity::error;
-  });
-  return std::move(checkup.result.findings);
+  return roll_call_losses(checkup);
 }
 
 std::vector<Finding> port_faults(const Machine& machine) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "answers/health/faults.hpp"
 #include "answers/placement/given_gpus.hpp"
 #include "answers/select/full_gpus.hpp"
 #include "answers/select/shared_memory.hpp"
@@ -103,7 +104,8 @@ void warn_of_shared_memory(const Machine& machine, const std::vector<std::vector
   }
 }
 
-Error too_many_ranks(const LocalRank& rank, int each, std::size_t usable, MaskScope scope) {
+Error too_many_ranks(const Machine& machine, const LocalRank& rank, int each, std::size_t usable,
+                     MaskScope scope) {
   const std::string ranks =
       rank.size ? counted(*rank.size, "rank") : formatted("at least {} ranks", rank.rank + 1);
   if (scope == MaskScope::some_ranks) {
@@ -113,10 +115,12 @@ Error too_many_ranks(const LocalRank& rank, int each, std::size_t usable, MaskSc
                       "--count all to keep them all",
                       counted(usable, "GPU"), ranks)};
   }
+  const auto drained = drained_gpu_lines(machine);
   return {ErrorKind::invalid_argument,
-          formatted("{} on this host need {} each, but only {} can be used; start fewer ranks, or "
-                    "give --share to let ranks share GPUs",
-                    ranks, counted(each, "GPU"), counted(usable, "GPU"))};
+          formatted("{} on this host need {} each, but only {} can be used{}; start fewer ranks, "
+                    "or give --share to let ranks share GPUs",
+                    ranks, counted(each, "GPU"), counted(usable, "GPU"),
+                    drained.empty() ? "" : ": " + join(drained, "; "))};
 }
 
 std::vector<Device> all_ranks_devices(Machine machine,
@@ -197,7 +201,7 @@ Assignment assign_to_rank(const Machine& machine, const PlacementOptions& option
   const auto groups = divide(machine, options.select, eligible.devices, each, rank.size);
   const auto enough = static_cast<std::size_t>(rank.size.value_or(rank.rank + 1));
   if (groups.empty() || (groups.size() < enough && !options.share)) {
-    throw too_many_ranks(rank, each, usable, scope);
+    throw too_many_ranks(machine, rank, each, usable, scope);
   }
   const std::vector<Device>& own = groups[rank.rank % groups.size()];
   Assignment assignment{own, options.keep_visible ? all_ranks_devices(machine, groups) : own};

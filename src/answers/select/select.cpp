@@ -68,8 +68,8 @@ std::vector<Candidate> eligible_devices(const Machine& machine, const SelectOpti
       reason = obstacle->second.finding.summary;
     } else if (device.availability == Availability::hidden) {
       reason = "a visibility variable hides it";
-    } else if (const auto sick = faults.errors.find(device.id); sick != faults.errors.end()) {
-      reason = "it must be drained: " + sick->second.front().summary;
+    } else if (const Finding* cause = faults.cause_to_drain(device.id)) {
+      reason = "it must be drained: " + cause->summary;
     } else if (device.kind == DeviceKind::npu) {
       reason = "it is an NPU";
     } else if (const auto full =
@@ -215,6 +215,10 @@ Selection select(const Machine& machine, const SelectOptions& options, FullGpus 
   for (const Device* device : chosen) selection.devices.push_back(*device);
   selection.environment = selecting_environment(machine, selection.devices, options.by);
   selection.warnings = full_gpu_warnings(machine, selection.devices);
+  if (!options.count && !chosen.empty() && !reasons.empty()) {
+    // Whoever asks for all should learn why there are fewer than usual.
+    std::ranges::move(drained_gpu_lines(machine), std::back_inserter(selection.warnings));
+  }
   if (chosen.size() > 1 && chosen.size() < ranked.size()) {
     const auto unread_links = runtime_of(*chosen.front()).unread_links;
     const auto warning = unread_links != nullptr ? unread_links(machine) : std::nullopt;

@@ -124,10 +124,20 @@ struct Unopened {
   std::size_t refused = 0;
 };
 
+/// It opened, and would not say which GPU it is. A query that is not supported leaves no note.
+bool withholds_identity(const NvmlDevice& record) {
+  if (record.lost || record.uuid || record.address) return false;
+  const auto note = record.unreadable.find("uuid");
+  return note == record.unreadable.end() ||
+         note->second.ends_with(nvml_status_text(nvml_status::no_permission)) ||
+         note->second.ends_with(nvml_status_text(nvml_status::function_not_found));
+}
+
 Unopened unopened_handles(const Snapshot& snapshot) {
   Unopened unopened;
   if (!snapshot.management.nvml) return unopened;
   for (const NvmlDevice& record : snapshot.management.nvml->devices) {
+    if (!record.handle_error && withholds_identity(record)) ++unopened.refused;
     if (!record.handle_error) continue;
     const int status = *record.handle_error;
     if (is_refusal(status) || status == nvml_status::not_supported ||
@@ -142,7 +152,11 @@ Unopened unopened_handles(const Snapshot& snapshot) {
 }
 
 Outcome judge_listed(const Examination& exam, const Patient& patient) {
-  if (!patient.nvml->lost) return healthy();
+  const NvmlDevice& record = *patient.nvml;
+  if (!record.lost && !record.uuid && !record.address && !withholds_identity(record)) {
+    return gpu_lost(exam, describe(patient.gpu), record.unreadable.at("uuid"), &patient.gpu);
+  }
+  if (!record.lost) return healthy();
   const auto said = [&](int status) {
     const std::string words = nvml_status_text(status);
     return std::ranges::any_of(patient.nvml->unreadable,
@@ -171,7 +185,7 @@ Outcome judge_unlisted(Checkup& checkup, const Device& gpu, const Finding* cause
   if (const auto why = why_not_ours(exam, gpu)) return unread(*why);
   if (unopened.failures.empty() && unopened.refused != 0) {
     --unopened.refused;
-    return unread("NVML refused to open it");
+    return unread("NVML refused to open it, or to name it");
   }
   if (const auto path = nvidia_node_path(gpu); path && exam.snapshot.node_errno(*path) == ENOENT) {
     // A sandbox that has left no mark looks the same.
