@@ -56,3 +56,31 @@ if(NOT WIN32)
   # No shared library may export zlib. Debian's archive cannot even be linked into one that does.
   target_link_options(whichgpu_zlib INTERFACE LINKER:--exclude-libs,libz.a)
 endif()
+
+# zstd, likewise, as whichgpu_zstd. Only its decoder is used.
+add_library(whichgpu_zstd INTERFACE)
+if(WHICHGPU_ZSTD)
+  find_library(WHICHGPU_ZSTD_ARCHIVE NAMES libzstd.a zstd_static)
+  find_path(WHICHGPU_ZSTD_HEADERS zstd.h)
+  if(WHICHGPU_ZSTD_ARCHIVE AND WHICHGPU_ZSTD_HEADERS)
+    file(REAL_PATH ${WHICHGPU_ZSTD_ARCHIVE} zstd_archive)
+    target_include_directories(whichgpu_zstd SYSTEM INTERFACE ${WHICHGPU_ZSTD_HEADERS})
+    target_link_libraries(whichgpu_zstd INTERFACE ${zstd_archive})
+  else()
+    FetchContent_Declare(whichgpu_zstd
+      GIT_REPOSITORY https://github.com/facebook/zstd.git GIT_TAG v1.5.7 GIT_SHALLOW ON
+      SOURCE_SUBDIR none)
+    FetchContent_MakeAvailable(whichgpu_zstd)
+    set(zstd_SOURCE_DIR ${whichgpu_zstd_SOURCE_DIR})
+    file(GLOB zstd_sources ${zstd_SOURCE_DIR}/lib/common/*.c ${zstd_SOURCE_DIR}/lib/decompress/*.c)
+    add_library(whichgpu_zstd_decoder STATIC EXCLUDE_FROM_ALL ${zstd_sources})
+    set_target_properties(whichgpu_zstd_decoder PROPERTIES
+      OUTPUT_NAME zstd UNITY_BUILD OFF COMPILE_OPTIONS "" COMPILE_DEFINITIONS ZSTD_DISABLE_ASM)
+    set(zstd_archive $<TARGET_FILE:whichgpu_zstd_decoder>)
+    target_include_directories(whichgpu_zstd SYSTEM INTERFACE ${zstd_SOURCE_DIR}/lib)
+    target_link_libraries(whichgpu_zstd INTERFACE whichgpu_zstd_decoder)
+  endif()
+  if(NOT WIN32)
+    target_link_options(whichgpu_zstd INTERFACE LINKER:--exclude-libs,libzstd.a)
+  endif()
+endif()

@@ -7,12 +7,18 @@ set_target_properties(whichgpu PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
 add_library(whichgpu_static STATIC ${objects})
 add_library(whichgpu::static ALIAS whichgpu_static)
 target_compile_definitions(whichgpu_static INTERFACE WHICHGPU_STATIC)
-# Its users need no zlib of their own: a copy of the archive is installed with it.
-set(installed_zlib libwhichgpu_z${CMAKE_STATIC_LIBRARY_SUFFIX})
-set(installed_zlib ${installed_zlib} PARENT_SCOPE)
+# Its users need no zlib or zstd of their own: copies of the archives are installed with it.
+set(installed_archives libwhichgpu_z${CMAKE_STATIC_LIBRARY_SUFFIX})
+if(WHICHGPU_ZSTD)
+  list(APPEND installed_archives libwhichgpu_zstd${CMAKE_STATIC_LIBRARY_SUFFIX})
+endif()
+set(installed_archives ${installed_archives} PARENT_SCOPE)
 target_link_libraries(whichgpu_static INTERFACE Threads::Threads ${CMAKE_DL_LIBS}
-  $<BUILD_INTERFACE:whichgpu_zlib>
-  $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/${installed_zlib}>)
+  $<BUILD_INTERFACE:whichgpu_zlib> $<BUILD_INTERFACE:whichgpu_zstd>)
+foreach(archive IN LISTS installed_archives)
+  target_link_libraries(whichgpu_static INTERFACE
+    $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/${archive}>)
+endforeach()
 set_target_properties(whichgpu_static PROPERTIES EXPORT_NAME static)
 
 foreach(library whichgpu whichgpu_static)
@@ -46,8 +52,10 @@ else()
   set_target_properties(whichgpu PROPERTIES VERSION ${PROJECT_VERSION})
 endif()
 set_target_properties(whichgpu_static PROPERTIES OUTPUT_NAME whichgpu)
-target_link_options(whichgpu_static INTERFACE
-  $<INSTALL_INTERFACE:LINKER:--exclude-libs,${installed_zlib}>)
+foreach(archive IN LISTS installed_archives)
+  target_link_options(whichgpu_static INTERFACE
+    $<INSTALL_INTERFACE:LINKER:--exclude-libs,${archive}>)
+endforeach()
 
 set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/exports.map.in ${exports} @ONLY)

@@ -37,6 +37,7 @@ borrow toml++ || true
 borrow vulkan || true
 borrow vk_video || true
 
+# Debian has no zstd for MinGW. -DWHICHGPU_ZSTD=ON clones it.
 cmake -S "$source" -B "$build" -G Ninja --toolchain "$source/cmake/mingw-w64.cmake" \
-  -DCMAKE_FIND_ROOT_PATH="$packages" -DCMAKE_PREFIX_PATH="$packages" "$@"
+  -DCMAKE_FIND_ROOT_PATH="$packages" -DCMAKE_PREFIX_PATH="$packages" -DWHICHGPU_ZSTD=OFF "$@"
 cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"

@@ -3,7 +3,8 @@ add_library(whichgpu_internal INTERFACE)
 target_include_directories(whichgpu_internal INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(whichgpu_internal INTERFACE
-  fmt::fmt-header-only nlohmann_json::nlohmann_json whichgpu_zlib Threads::Threads ${CMAKE_DL_LIBS})
+  fmt::fmt-header-only nlohmann_json::nlohmann_json whichgpu_zlib whichgpu_zstd
+  Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(whichgpu_internal INTERFACE WHICHGPU_STATIC)
 
 # The library's folders. Each is compiled as one file, and is the target whichgpu_PARENT_FOLDER.
@@ -24,6 +25,9 @@ endforeach()
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(whichgpu_machine_probe PRIVATE WHICHGPU_BIN_TO_LIB="${bin_to_lib}")
 target_compile_definitions(whichgpu_fronts_api PRIVATE WHICHGPU_VERSION="${PROJECT_VERSION}")
+if(WHICHGPU_ZSTD)
+  target_compile_definitions(whichgpu_software_binary PRIVATE WHICHGPU_HAS_ZSTD)
+endif()
 whichgpu_embed(answers/judge/profiles)
 whichgpu_embed(software/packages)
 whichgpu_embed_lines(software/catalogue/builds)

@@ -276,7 +276,7 @@ class TargetCount:
 
 @dataclass(frozen=True)
 class CodeSummary:
-    """The GPU code in one file, and the CUDA libraries that it needs."""
+    """The GPU code in one file, and the GPU libraries that it needs."""
 
     path: str
     format: str
@@ -285,10 +285,13 @@ class CodeSummary:
     ptx_versions: tuple[str, ...]
     cuda_libraries: tuple[str, ...]
     cuda_major: Optional[int]
+    gpu_libraries: tuple[str, ...]
+    toolkits: tuple[str, ...]
+    kernel_archives: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Inspection(CodeSummary):
-    """The totals, and each file that has GPU code or needs a CUDA library."""
+    """The totals, and each file that has GPU code or needs a GPU library."""
 
     files: tuple[CodeSummary, ...]

@@ -27,7 +27,8 @@ std::string_view why_unknown(const Region& file) {
   if (contains(start, "<html") || contains(start, "<!doctype html")) {
     return "a web page; the download probably failed";
   }
-  return "not an ELF or PE file, object file, static library, fat binary, cubin, PTX or wheel";
+  return "not an ELF or PE file, object file, static library, fat binary, cubin, PTX or wheel, nor "
+         "an offload bundle or kpack archive";
 }
 
 }  // namespace

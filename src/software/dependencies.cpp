@@ -34,7 +34,11 @@ class Loading {
   [[nodiscard]] std::optional<int> toolkit_of_own_code() const {
     std::optional<int> major = context_.named_toolkit;
     for (const Binary& binary : own_) {
-      for (const DeviceCode& code : binary.code) major = major ? major : code.toolkit_major;
+      for (const DeviceCode& code : binary.code) {
+        const Toolchain* toolchain =
+            *std::ranges::find(context_.toolchains, code.runtime, &Toolchain::runtime);
+        if (!major && toolchain->library != nullptr) major = code.toolkit_major;
+      }
     }
     return major;
   }
@@ -78,6 +82,7 @@ class Loading {
 
   void add_tree(Process& process, const LoadedObject& root) {
     LoadTree tree{root.binary->file, root.binary->kernels()};
+    tree.runtimes = runtimes_of(context_.toolchains, *root.binary);
     walk_.grow(tree, process, root);
     result_.trees.push_back(tree);
     for (const std::string& member : tree.members) {

@@ -25,7 +25,8 @@ struct LoadingContext {
 
 struct MissingLibrary {
   std::string needed_by;
-  std::optional<std::filesystem::path> installed;  ///< A vendor's wheel has it, off the path.
+  std::optional<std::filesystem::path>
+      installed;  ///< In a vendor's wheel or toolkit, off the path.
   std::optional<VendorLibrary> from_vendor;
   /// The package that has its CPU half, as libtorch.so is the GPU library's of that name.
   std::optional<std::string> half_of;
@@ -46,6 +47,7 @@ struct LoadTree {
   std::size_t kernels = 0;
   std::vector<std::string> members;
   std::map<std::string, MissingLibrary> missing;
+  std::set<std::string_view> runtimes;  ///< Those of its root.
 };
 
 struct Dependencies {

@@ -60,6 +60,47 @@ const DeviceCode* Inventory::unread_build() const {
   return found;
 }
 
+std::optional<Inventory> part_for_runtime(const Inventory& inventory, const Toolchain& runtime,
+                                          const Toolchains& others) {
+  const auto is_other = [&](std::string_view name) {
+    return std::ranges::count(others, name, &Toolchain::runtime) != 0;
+  };
+  const auto are_others = [&](const std::set<std::string_view>& names) {
+    return !names.contains(runtime.runtime) && std::ranges::any_of(names, is_other);
+  };
+  Toolchains all = others;
+  all.push_back(&runtime);
+  const auto is_foreign = [&](const Binary& one) { return are_others(runtimes_of(all, one)); };
+  const auto has_foreign_code = [&](const Binary& one) {
+    return is_foreign(one) || std::ranges::any_of(one.code, is_other, &DeviceCode::runtime);
+  };
+  const auto& compiler = inventory.facts->compiler;
+  if (!any_binary(inventory, has_foreign_code) && !(compiler && is_other(compiler->runtime))) {
+    return std::nullopt;
+  }
+  Inventory part = inventory;
+  const auto narrow = [&](std::vector<Binary>& binaries) {
+    std::erase_if(binaries, is_foreign);
+    for (Binary& binary : binaries) {
+      std::erase_if(binary.code, [&](const DeviceCode& code) { return is_other(code.runtime); });
+    }
+  };
+  narrow(part.contents.binaries);
+  if (!part.dependencies) return part;
+  Dependencies& followed = *part.dependencies;
+  narrow(followed.libraries);
+  std::erase_if(followed.trees, [&](const LoadTree& tree) { return are_others(tree.runtimes); });
+  // All else concerns the toolchain whose libraries packages are known to open by name.
+  if (runtime.library == nullptr) {
+    followed = {.libraries = followed.libraries,
+                .trees = followed.trees,
+                .unlisted = followed.unlisted,
+                .left_unread = followed.left_unread};
+    if (part.catalogued) part.catalogued->from_system.clear();
+  }
+  return part;
+}
+
 void sort_out_contents(Inventory& inventory, const Toolchains& toolchains) {
   drop_build_inputs(inventory);
   std::vector<Binary>& binaries = inventory.contents.binaries;

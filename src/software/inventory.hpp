@@ -50,8 +50,8 @@ struct Inventory {
   std::vector<std::filesystem::path> gone;  ///< Recorded files that are not there.
   bool importable = true;
   std::vector<Mismatch> mismatches;
-  /// The version of the toolkit by which it picks a library, if it has none for that.
-  std::string unpicked;
+  /// How it picks a library, and by which version of the toolkit, if it has none for that.
+  std::optional<std::pair<const Picking*, std::string>> unpicked;
 
   std::optional<Dependencies> dependencies;  ///< Empty if its libraries were not followed.
   /// The packages that do GPU work for it, at any remove.
@@ -68,6 +68,11 @@ struct Inventory {
   [[nodiscard]] const DeviceCode* unread_build() const;
   [[nodiscard]] bool uses_gpu() const;
 };
+
+/// What is left of it without the files that only other runtimes than `runtime` would load. Empty
+/// if it has none. `others` are those runtimes.
+std::optional<Inventory> part_for_runtime(const Inventory& inventory, const Toolchain& runtime,
+                                          const Toolchains& others);
 
 /// Drops what is left over from the build, and tells bundled libraries from its own.
 void sort_out_contents(Inventory& inventory, const Toolchains& toolchains);

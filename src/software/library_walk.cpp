@@ -103,8 +103,14 @@ void LibraryWalk::grow(LoadTree& tree, Process& process, const LoadedObject& sta
 
 void LibraryWalk::add_missing(LoadTree& tree, const std::string& name,
                               const std::string& needed_by) const {
+  auto installed = find_file_in(vendor_folders_, name);
+  for (const Toolchain* toolchain : context_.toolchains) {
+    for (const std::string_view place : toolchain->toolkit_places) {
+      if (!installed) installed = find_file_in(context_.installation.paths_at(place), name);
+    }
+  }
   tree.missing.emplace(
-      name, MissingLibrary{needed_by, find_file_in(vendor_folders_, name),
+      name, MissingLibrary{needed_by, installed,
                            vendor_library(context_.toolchains, name, result_.toolkit_major),
                            package_with_cpu_half(tree, name)});
 }

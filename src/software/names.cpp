@@ -52,6 +52,17 @@ LibraryRole library_role(const Toolchains& toolchains, std::string_view name) {
   return LibraryRole::none;
 }
 
+std::set<std::string_view> runtimes_of(const Toolchains& toolchains, const Binary& binary) {
+  std::set<std::string_view> runtimes;
+  for (const DeviceCode& code : binary.code) runtimes.insert(code.runtime);
+  for (const std::string& library : binary.gpu_libraries) {
+    for (const Toolchain* one : toolchains) {
+      if (library_role({one}, library) != LibraryRole::none) runtimes.insert(one->runtime);
+    }
+  }
+  return runtimes;
+}
+
 std::optional<VendorLibrary> vendor_library(const Toolchains& toolchains, std::string_view file,
                                             std::optional<int> major) {
   for (const Toolchain* toolchain : toolchains) {

@@ -4,7 +4,6 @@
 
 #include "base/os/system.hpp"
 #include "base/text/strings.hpp"
-#include "software/catalogue/catalogue.hpp"
 
 namespace whichgpu {
 namespace {
@@ -77,28 +76,6 @@ void find_known_breaks(Inventory& inventory, const Installation& installation) {
                                       .is_known_break = true});
     }
   }
-}
-
-/// `121` for a framework that was built with 12.1. Empty for a CPU build.
-std::string toolkit_digits(const Inventory& framework, const Toolchains& toolchains) {
-  const fs::path site = text_path(framework.source).parent_path();
-  if (framework.catalogued) {
-    std::string digits = framework.catalogued->builds.front()->facts().toolkit;
-    std::erase(digits, '.');
-    return digits;
-  }
-  const std::string text = text_of_file(site / text_path(framework.facts->toolkit_file));
-  for (const std::string_view line : split(text, '\n')) {
-    const auto names_it = [&](const Toolchain* one) {
-      return one->library != nullptr && line.starts_with(lower(one->runtime));
-    };
-    if (std::ranges::none_of(toolchains, names_it)) continue;
-    std::string digits;
-    std::ranges::copy_if(line.substr(line.find('=') + 1), std::back_inserter(digits),
-                         [](char c) { return c >= '0' && c <= '9'; });
-    return digits;
-  }
-  return {};
 }
 
 bool is_in_namespaces(std::string_view symbol, const std::vector<std::string>& starts) {
@@ -230,33 +207,6 @@ std::optional<int> toolkit_in_names(const std::vector<const Distribution*>& part
     }
   }
   return newest;
-}
-
-void pick_library(Inventory& inventory, const Inventory& framework, const Toolchains& toolchains) {
-  const Picking& picks = *inventory.facts->picks;
-  const std::string forced = os::environment_variable(picks.variable).value_or("");
-  const auto wanted =
-      parse_integer<int>(forced.empty() ? toolkit_digits(framework, toolchains) : forced);
-  if (!wanted) return;
-  const auto number_of = [&](const Binary& binary) {
-    const std::string name = short_name(binary.file);
-    return number_after(name.substr(0, name.find('.')), picks.prefix);
-  };
-  const bool takes_nearest =
-      forced.empty() && meets_specifier(inventory.metadata.version, picks.takes_nearest);
-  // The newest that is no newer, else the oldest of the same major.
-  const auto distance = [&](int number) { return number <= *wanted ? *wanted - number : number; };
-  std::optional<int> picked;
-  for (const Binary& binary : inventory.contents.binaries) {
-    const auto number = number_of(binary);
-    if (!number || (takes_nearest ? *number / 10 != *wanted / 10 : number != wanted)) continue;
-    if (!picked || distance(*number) < distance(*picked)) picked = number;
-  }
-  if (!picked) inventory.unpicked = std::to_string(*wanted);
-  std::erase_if(inventory.contents.binaries, [&](const Binary& binary) {
-    return short_name(binary.file).starts_with(picks.prefix) &&
-           (!picked || number_of(binary) != picked);
-  });
 }
 
 bool links_to(const Inventory& inventory, const PackageFacts& lender) {

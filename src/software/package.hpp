@@ -23,7 +23,7 @@ std::optional<int> toolkit_in_names(const std::vector<const Distribution*>& part
                                     const Toolchains& toolchains);
 
 /// Leaves it the one library that it would pick beside `framework`.
-void pick_library(Inventory& inventory, const Inventory& framework, const Toolchains& toolchains);
+void pick_library(Inventory& inventory, const Inventory& framework);
 
 bool links_to(const Inventory& inventory, const PackageFacts& lender);
 

@@ -37,12 +37,15 @@ struct CompilerFacts {
   WHICHGPU_FIELDS(runtime, name, places, emits_ptx, can_emit_ptx, oldest_gpu, host_compilers)
 };
 
-/// It has a library for each toolkit, and loads the one for its framework's.
+/// It has a library for each version of a toolkit, and loads the one for its framework's.
 struct Picking {
+  std::string runtime;
+  std::string key;            ///< What the framework's `toolkit_file` sets to the version.
   std::string prefix;         ///< Of their names, which go on with the version: `128` for 12.8.
   std::string variable;       ///< Gives that version in the framework's place.
   std::string takes_nearest;  ///< The package's versions that take another of the same major.
-  WHICHGPU_FIELDS(prefix, variable, takes_nearest)
+  bool optional = false;      ///< It takes one with no version if none fits, or does without.
+  WHICHGPU_FIELDS(runtime, key, prefix, variable, takes_nearest, optional)
 };
 
 /// A build of conda's, and the GPUs that it serves. The catalogue has pip's.
@@ -78,13 +81,13 @@ struct PackageFacts {
   std::vector<std::string> imports;  ///< It imports these if it can, and so has their libraries.
   std::vector<std::string> lends;    ///< Its libraries that extensions link.
   std::vector<std::string> symbols;  ///< How the mangled names of its own symbols start.
-  std::string toolkit_file;          ///< Has a line that sets the runtime's name to its version.
+  std::string toolkit_file;          ///< Has a line that gives the version of its toolkit.
 
   std::vector<Opening> opens;  ///< The first whose `versions` fit counts.
   std::string libraries_from;  ///< What to install for them. `{}` is the toolkit's major.
   std::vector<std::string> optional_files;
   std::optional<CompilerFacts> compiler;
-  std::optional<Picking> picks;
+  std::vector<Picking> picks;
   std::vector<Breakage> breaks;
 
   /// A target that is or loads one of `files` opens the back ends at those places. One is enough.

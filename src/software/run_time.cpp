@@ -43,6 +43,10 @@ class RunTime {
   }
 
  private:
+  [[nodiscard]] bool is_for_it(const Binary& binary) const {
+    return runtimes_of(context_.toolchains, binary).contains(toolchain_.runtime);
+  }
+
   const LoadedObject* load_from(const std::vector<std::string>& places, const std::string& name) {
     for (const std::string& place : places) {
       const auto path = find_file_in(context_.installation.paths_at(place), name);
@@ -66,7 +70,7 @@ class RunTime {
   void open_known(const Opening& opening) {
     const bool is_gpu_build =
         context_.named_toolkit ||
-        std::ranges::any_of(openers_, [](auto* one) { return one->binary->uses_gpu(); });
+        std::ranges::any_of(openers_, [&](auto* one) { return is_for_it(*one->binary); });
     if (!is_gpu_build || openers_.empty()) return;
     if (!result_.toolkit_major) result_.toolkit_major = opening.toolkit;
     const int major = result_.toolkit_major.value_or(toolchain_.usual_major);
@@ -90,7 +94,7 @@ class RunTime {
           std::ranges::any_of(opener->needs, [](const auto& need) {
             return need.second != nullptr && need.second->binary->kernels() != 0;
           });
-      if (binary.kernels() == 0 || links_them || context_.travels ||
+      if (binary.kernels() == 0 || !is_for_it(binary) || links_them || context_.travels ||
           library_role(context_.toolchains, binary.file) != LibraryRole::none) {
         continue;
       }

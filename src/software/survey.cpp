@@ -5,6 +5,7 @@
 #include "base/os/system.hpp"
 #include "base/text/strings.hpp"
 #include "software/package.hpp"
+#include "software/vicinity.hpp"
 
 namespace whichgpu {
 namespace {
@@ -21,6 +22,15 @@ bool is_loaded_by_python(const Binary& binary) {
 bool does_gpu_work(const Inventory& inventory) {
   return inventory.has_kernels() || inventory.unread_build() != nullptr ||
          inventory.facts->compiler || inventory.facts->framework;
+}
+
+/// Whether it is no Python package, and depends on a package that is named for a runtime.
+bool is_gpu_program(const CondaPackage& package, const Toolchains& toolchains) {
+  const std::string record = text_of_file(package.record);
+  return !contains(record, "site-packages/") &&
+         std::ranges::any_of(toolchains, [&](const Toolchain* one) {
+           return one->role_of != nullptr && contains(record, '"' + lower(one->runtime) + '-');
+         });
 }
 
 /// Adds `other` if it does GPU work itself, after those that it works through.
@@ -60,8 +70,7 @@ Process Survey::interpreter_with_imports(const Inventory& inventory, const Inven
 
 void Survey::follow_libraries(Inventory& inventory, bool in_python,
                               std::optional<int> named_toolkit) {
-  // What a wheel will load depends on where it is installed.
-  if (!options_.follow_libraries || inventory.contents.has_wheel) return;
+  if (!options_.follow_libraries) return;
   const auto lender = std::ranges::find_if(inventory.through, [](const Inventory* one) {
     return !one->facts->lends.empty() && one->dependencies;
   });
@@ -77,6 +86,9 @@ void Survey::follow_libraries(Inventory& inventory, bool in_python,
                          named_toolkit};
   if (in_python) context.python = interpreter_with_imports(inventory, borrows ? *lender : nullptr);
   inventory.dependencies = follow_dependencies(inventory.contents.binaries, context);
+  look_around(inventory,
+              {inventory, cache_, !options_.for_another_machine, installation().environment.prefix},
+              toolchains_);
   if (auto mismatch = borrows ? mismatch_with(inventory, **lender) : std::nullopt) {
     inventory.mismatches.push_back(std::move(*mismatch));
   }
@@ -132,8 +144,8 @@ Inventory& Survey::distribution(const Distribution& main) {
       inventories_.emplace_back(read_package(parts, installation(), cache_, toolchains_));
   packages_[&main] = &inventory;  // From here on, a package that requires it in turn finds it.
   find_frameworks(inventory, parts);
-  if (inventory.facts->picks && !inventory.through.empty()) {
-    pick_library(inventory, *inventory.through.front(), toolchains_);
+  if (!inventory.through.empty()) {
+    pick_library(inventory, *inventory.through.front());
   }
   // Its compiler gives way to that of a package that replaces its GPU half.
   if (inventory.facts->compiler && !inventory.facts->through.empty() &&
@@ -197,7 +209,10 @@ Inventory& Survey::file(const fs::path& path) {
                                                 inventory.metadata.version, inventory.facts});
   }
   sort_out_contents(inventory, toolchains_);
-  if (options_.follow_libraries && !inventory.contents.has_wheel) {
+  if (inventory.contents.has_wheel) {
+    // What it will load depends on where it is installed.
+    look_around(inventory, {inventory, cache_, false, {}}, toolchains_);
+  } else if (options_.follow_libraries) {
     const auto around = environment_around(path);
     if (around && !installation_) installation_.emplace(*around);
     inventory.is_installed = around.has_value();
@@ -276,16 +291,8 @@ std::vector<const Inventory*> Survey::environment() {
     }
   }
   for (const CondaPackage& package : installed.conda) {
-    const auto is_vendors = [&](const std::string& name) {
-      return is_vendor_package(toolchains_, name);
-    };
-    const auto is_mentioned = [&](const Toolchain* one) {
-      return one->library != nullptr && record_mentions(package, '"' + lower(one->runtime) + '-');
-    };
-    if (is_vendors(package.name) || record_mentions(package, "site-packages/") ||
-        std::ranges::none_of(toolchains_, is_mentioned)) {
+    if (is_vendor_package(toolchains_, package.name) || !is_gpu_program(package, toolchains_))
       continue;
-    }
     const Inventory& inventory = conda_package(package);
     const auto is_loaded = [&](const Binary& binary) { return loaded.contains(binary.file); };
     if (inventory.has_kernels() && std::ranges::none_of(inventory.contents.binaries, is_loaded)) {

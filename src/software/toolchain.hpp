@@ -76,6 +76,8 @@ struct Toolchain {
   std::string_view library_names_start;  ///< What the names of its main libraries have in common.
   std::string_view compiler_banner;      ///< In a compiler's constants, its version follows this.
   std::string_view toolkit;              ///< As a sentence names it.
+  /// Where most builds for it are published, if the catalogue lacks those.
+  std::string_view other_indexes;
   /// Where the toolkit's libraries may be installed without the loader knowing, as places of
   /// `PackageFacts`.
   std::vector<std::string_view> toolkit_places;
@@ -86,6 +88,9 @@ struct Toolchain {
 
 /// What any of the toolchains makes of a library's name or path.
 LibraryRole library_role(const Toolchains& toolchains, std::string_view name);
+
+/// The runtimes for which it has code, or whose libraries it links.
+std::set<std::string_view> runtimes_of(const Toolchains& toolchains, const Binary& binary);
 
 std::optional<VendorLibrary> vendor_library(const Toolchains& toolchains, std::string_view file,
                                             std::optional<int> major);

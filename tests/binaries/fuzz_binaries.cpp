@@ -8,6 +8,7 @@
 
 #include "base/os/files.hpp"
 #include "runtimes/cuda/code/coverage.hpp"
+#include "runtimes/hip/code/coverage.hpp"
 #include "runtimes/runtime.hpp"
 #include "software/binary/binary.hpp"
 #include "software/binary/wheel.hpp"
@@ -39,6 +40,8 @@ void exercise(const Region& file) {
   for (const DeviceCode& code : binary->code) {
     const Coverage coverage = coverage_of(code, {9, 0});
     if (coverage.served + coverage.lacking > coverage.containers) std::abort();
+    const GfxCoverage bundles = gfx_coverage(code, {"gfx90a"}, false);
+    if (bundles.served + bundles.lacking > bundles.bundles) std::abort();
   }
   if (binary->format == "elf") visit_elf_symbols(file, Symbols::defined, [](auto /*name*/) {});
 }

@@ -98,7 +98,7 @@ def test_a_wheel_is_refused_for_a_system_that_is_named(ask, tmp_path):
     ("library", "title", "verdict"),
     [
         ("libamdhip64.so.6", "ROCm", "incompatible"),
-        ("libsycl.so.8", "SYCL", "incompatible"),
+        ("libsycl.so.8", "oneAPI", "incompatible"),
         ("DirectML.dll", "DirectML", "unknown"),
     ],
 )

@@ -139,18 +139,23 @@ def test_a_script_is_unknown(check, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("library", "vendor"), [("libamdhip64.so.6", "AMD"), ("libsycl.so.8", "Intel")]
+    ("library", "device"), [("libamdhip64.so.6", "0000:06:00.0"), ("libsycl.so.8", "0000:00:02.0")]
 )
-def test_a_build_for_another_vendor_beside_cuda_is_unknown_there(link, tmp_path, library, vendor):
+def test_a_file_with_no_kernels_for_another_vendor_is_unknown_there(
+    link, tmp_path, library, device
+):
     machine = MixedMachine(tmp_path / "machine", [gpu("h100", 1)])
     machine.add_amd(6)
     machine.add_intel("0000:00:02.0")
     link(tmp_path / "p" / "cuda.so", FITS, [link(tmp_path / "libcudart.so.7")])
-    link(tmp_path / "p" / "other.so", needs=[link(tmp_path / library)])
+    for name in ("libze_loader.so.1", "libze_intel_gpu.so.1", "libigc.so.2"):
+        write(machine.libraries / name, elf())
+    link(tmp_path / "p" / "other.so", needs=[link(machine.libraries / library)])
     verdicts = machine.run("check", tmp_path / "p", "--json").json["verdicts"]
     (doubt,) = [one for one in verdicts if one["verdict"] != "incompatible"]
     (finding,) = doubt["findings"]
-    assert (len(verdicts), doubt["verdict"], vendor in finding["summary"]) == (3, "unknown", True)
+    assert (len(verdicts), doubt["verdict"], doubt["pci_address"]) == (3, "unknown", device)
+    assert "no kernels to judge" in finding["summary"]
 
 
 @pytest.mark.parametrize(

@@ -233,7 +233,7 @@ def test_gpus_that_no_variable_can_name_are_refused(tmp_path):
     machine = Server(tmp_path, driver=None)
     for number in (0, 1):
         assert number == 0 or machine.run("run", "--", "true").status == 0
-        folder = machine.add_pci(f"0000:0{number + 1}:00.0", 0x0300, 0x8086, 0x56A0, "i915")
+        folder = machine.add_pci(f"0000:0{number + 1}:00.0", 0x0300, 0x8086, 0x3E92, "i915")
         machine.add_drm(folder, f"card{number}", f"renderD{128 + number}")
     assert "no variable" in refusal(machine)
 

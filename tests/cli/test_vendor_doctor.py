@@ -159,7 +159,7 @@ def test_case_a_gfx_target_that_libraries_lack(tmp_path):
     (advice,) = findings(machine)
     assert (advice["code"], advice["severity"]) == ("gfx-override", "note")
     assert "HSA_OVERRIDE_GFX_VERSION=10.3.0" in advice["fix"]
-    for value, severity in (("10.3.0", "note"), ("11.0.0", "warning"), ("gfx1030", "error")):
+    for value, severity in (("10.3.0", "note"), ("11.0.0", "error"), ("gfx1030", "error")):
         assert codes(machine, HSA_OVERRIDE_GFX_VERSION=value) == [("gfx-override", severity)]
     assert codes(machine, HSA_OVERRIDE_GFX_VERSION="10.3.1") == []
     assert machine.devices(HSA_OVERRIDE_GFX_VERSION="10.3.0")[0]["gfx_target"] == "gfx1031"

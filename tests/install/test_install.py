@@ -134,6 +134,7 @@ def test_installed_tree(shop, tree):
     assert all((tree / "share" / file).is_file() for file in MANUAL)
     if Path("/usr/share/doc/zlib1g-dev/copyright").exists():
         assert (tree / "share/doc/whichgpu/third-party/zlib.txt").is_file()
+        assert (tree / "share/doc/whichgpu/third-party/zstd.txt").is_file()
     for file in ["../include/whichgpu/ort.h", *PLUGIN_FILES]:
         assert (tree / "lib" / file).is_file() == HAS_PLUGIN
     for file in [*tree.glob("lib/cmake/*/*"), *tree.glob("lib/pkgconfig/*")]:

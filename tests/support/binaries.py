@@ -51,17 +51,18 @@ def elf(code=b"", needed=(), sections=None, kind=3, machine=62, tags=(), flags=0
     return header + body + table
 
 
-def pe(code, needed=()):
+def pe(code, needed=(), section=b".nv_fatb", last_section=b".reloc"):
     table, names = b"", b""
     for name in needed:
         table += struct.pack("<12xI4x", 0x1000 + 20 * (len(needed) + 1) + len(names))
         names += name.encode() + b"\0"
     imports = table + bytes(20) + names
     head = b"MZ" + bytes(58) + struct.pack("<I", 64) + b"PE\0\0"
-    head += struct.pack("<HH12xHH", 0x8664, 2, 240, 0x2022)
+    head += struct.pack("<HH12xHH", 0x8664, 3, 240, 0x2022)
     head += struct.pack("<H118xII112x", 0x20B, 0x1000, len(imports))
     head += struct.pack("<8s4I16x", b".idata", len(imports), 0x1000, len(imports), 512)
-    head += struct.pack("<8s4I16x", b".nv_fatb", len(code), 0x2000, len(code) + 100, 1024)
+    head += struct.pack("<8s4I16x", section, len(code), 0x2000, len(code) + 100, 1024)
+    head += struct.pack("<8s4I16x", last_section, 16, 0x3000, 16, 1024 + len(code))
     return head.ljust(512, b"\0") + imports.ljust(512, b"\0") + code + bytes(100)
 
 

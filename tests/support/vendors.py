@@ -38,7 +38,17 @@ class MixedMachine(Machine):
         self.write(f"dev/dri/renderD{render}", f"{driver} {own_memory}")
         return render
 
-    def add_amd(self, bus, gfx=90010, memory=64 * GIB, apu=False, uuid=True, partitions=1, **files):
+    def add_amd(
+        self,
+        bus,
+        gfx=90010,
+        memory=64 * GIB,
+        apu=False,
+        uuid=True,
+        partitions=1,
+        sramecc=False,
+        **files,
+    ):
         """Adds a card after the others in KFD's order, and returns the ids of its nodes."""
         if not self.kfd_nodes:
             self.write("dev/kfd", "")
@@ -51,6 +61,7 @@ class MixedMachine(Machine):
             node = self._add_kfd_node(
                 simd_count=416,
                 gfx_target_version=gfx,
+                capability=0x04000000 * sramecc,
                 device_id=0x740F,
                 location_id=bus << 8 | part,
                 domain=0,

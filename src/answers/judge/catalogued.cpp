@@ -58,7 +58,7 @@ Finding mismatch_in_list(const Inventory& inventory, const std::string& summary,
 
 }  // namespace
 
-std::vector<Finding> catalogue_findings(const Inventory& inventory) {
+std::vector<Finding> catalogue_findings(const Inventory& inventory, const Toolchain& toolchain) {
   const CatalogueNotes& notes = *inventory.catalogued;
   const Build& own = *notes.builds.front();
   std::vector<Finding> findings;
@@ -101,6 +101,13 @@ std::vector<Finding> catalogue_findings(const Inventory& inventory) {
         "it finds the GPU's libraries in their wheels only if they are preloaded or on the "
         "loader's path",
         {}, formatted("Call `{}` before any other use of it.", inventory.facts->preloader)));
+  }
+  if (toolchain.library == nullptr && notes.toolkit_major && inventory.facts->framework) {
+    findings.push_back(
+        make_finding("driver-needed", Severity::note,
+                     formatted("it needs the libraries of {} {}, which were not judged",
+                               toolchain.toolkit, *notes.toolkit_major),
+                     {}, "Check it once it is installed."));
   }
   if (!own.is_on_pypi()) {
     findings.push_back(make_finding(

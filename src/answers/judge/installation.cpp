@@ -11,7 +11,8 @@ namespace {
 
 bool is_gpu_variant(std::string_view name) {
   return name.ends_with("-gpu") || std::ranges::any_of(toolchains(), [&](const Toolchain* one) {
-           return contains(name, '-' + lower(one->runtime));
+           return !one->version_tags.empty() &&
+                  contains(name, formatted("-{}", one->version_tags.back()));
          });
 }
 
@@ -123,13 +124,13 @@ std::vector<Finding> installation_findings(const Inventory& inventory) {
 }
 
 Finding unpicked_finding(const Inventory& inventory) {
-  const Picking& picks = *inventory.facts->picks;
-  return make_finding(
-      "library-missing", Severity::error,
-      formatted("it has no {}{}, the library that it would pick", picks.prefix, inventory.unpicked),
-      {formatted("it goes by {}, else by how {} was built", picks.variable,
-                 title_of(*inventory.through.front()))},
-      Fix{"Install a release that has one.", {inventory.provenance->upgrade()}});
+  const Picking& picks = *inventory.unpicked->first;
+  return make_finding("library-missing", Severity::error,
+                      formatted("it has no {}{}, the library that it would pick", picks.prefix,
+                                inventory.unpicked->second),
+                      {formatted("it goes by {}, else by how {} was built", picks.variable,
+                                 title_of(*inventory.through.front()))},
+                      Fix{"Install a release that has one.", {inventory.provenance->upgrade()}});
 }
 
 }  // namespace whichgpu

@@ -11,7 +11,8 @@ namespace whichgpu {
 namespace {
 
 bool is_worth_judging(const DeviceCode& code) {
-  return !code.unread.empty() || code.toolkit_major || kernel_containers(code) != 0;
+  return !code.unread.empty() || code.toolkit_major || kernel_containers(code) != 0 ||
+         !code.folders.empty();
 }
 
 /// A vendor's library is replaced by itself if builds of it are known, else with what brought it.
@@ -56,6 +57,12 @@ std::vector<DeviceCode> code_to_judge(const Inventory& inventory,
     const std::string_view name = runtime_named(runtime).name;
     files.push_back({.runtime = name, .file = inventory.source, .unread = name});
   }
+  // Nothing more is known of such a compiler than that it is there for any of its runtime's GPUs.
+  if (const auto& compiler = inventory.facts->compiler;
+      compiler && runtime_named(compiler->runtime).toolchain.library == nullptr) {
+    files.push_back(
+        {.runtime = compiler->runtime, .file = compiler->name, .compiler = RunTimeCompiler()});
+  }
   if (!followed) return files;
   for (DeviceCode& code : files) {
     if (code.toolkit_major || code.groups.empty() || followed->needed.members.empty()) continue;
@@ -97,7 +104,14 @@ std::string description_of(const Inventory& inventory, const std::vector<DeviceC
 
 class Assessment {
  public:
-  Assessment(const Inventory& target, Requirements& needs) : target_(target), needs_(needs) {}
+  Assessment(const RuntimeView& view, const Runtime& runtime, Requirements& needs)
+      : target_(*view.target),
+        toolchain_(runtime.toolchain),
+        is_refused_(!view.refusals.empty()),
+        needs_(needs) {
+    needs_.api = *runtime.api;
+    needs_.findings = view.refusals;
+  }
 
   void run(const TargetOptions& options) {
     notes_ = {.platforms = target_.platforms,
@@ -125,18 +139,16 @@ class Assessment {
     needs_.catalogue_date = catalogue_date();
   }
 
-  /// A package that is only required, beside the framework that does the main work.
   [[nodiscard]] bool is_extra(const Inventory& one) const {
-    return &one != &target_ && !one.facts->framework &&
-           std::ranges::any_of(target_.through,
-                               [](auto* other) { return other->facts->framework; });
+    return whichgpu::is_extra(one, target_);
   }
 
   void add(const Inventory& one) {
     std::vector<Finding> findings =
-        one.catalogued ? catalogue_findings(one) : installation_findings(one);
-    if (!one.unpicked.empty()) findings.push_back(unpicked_finding(one));
-    const LoadJudgement loading = one.dependencies ? judge_loading(one) : LoadJudgement();
+        one.catalogued ? catalogue_findings(one, toolchain_) : installation_findings(one);
+    if (one.unpicked) findings.push_back(unpicked_finding(one));
+    const LoadJudgement loading =
+        one.dependencies ? judge_loading(one, toolchain_) : LoadJudgement();
     std::ranges::copy(loading.findings, std::back_inserter(findings));
     notes_.has_gaps = notes_.has_gaps || loading.has_gaps;
     const std::string title =
@@ -147,10 +159,14 @@ class Assessment {
       code.is_extra = is_extra(one);
       code_.push_back(std::move(code));
     }
-    const bool is_explained = !loading.complete || !one.absent_frameworks.empty() ||
-                              !one.unpicked.empty() ||
+    const bool is_explained = !loading.complete || !one.absent_frameworks.empty() || one.unpicked ||
+                              is_refused_ ||
+                              std::ranges::count(one.facts->also_for, toolchain_.runtime) != 0 ||
                               (one.catalogued && !one.catalogued->lacking.empty());
     if (!one.has_kernels() && !is_explained) explain_lack_of_kernels(one, findings);
+    if (one.uses_gpu() && !is_extra(one) && (!notes_.other_vendors || one.facts->framework)) {
+      notes_.other_vendors = one.provenance;
+    }
     for (Finding& finding : findings) {
       name_package(finding, title);
       set_fix(finding, fix_of(finding));  // So that its `fix` tells the commands too.
@@ -168,7 +184,7 @@ class Assessment {
         return;
       }
       needs_.api = *runtime.api;
-      notes_.to_replace = one.provenance;
+      notes_.other_vendors = one.provenance;
       findings.push_back(
           make_finding("undetermined", Severity::warning,
                        formatted("{} is built for {}, whose code whichgpu does not judge",
@@ -182,6 +198,8 @@ class Assessment {
   }
 
   const Inventory& target_;
+  const Toolchain& toolchain_;
+  bool is_refused_;
   Requirements& needs_;
   BuildNotes notes_;
   std::vector<DeviceCode> code_;
@@ -215,9 +233,25 @@ Requirements requirements_of(const Inventory& inventory, std::string_view target
     needs.findings.push_back(make_finding("undetermined", Severity::warning,
                                           formatted("{} is a script", target), {inventory.source},
                                           "Check the program or the Python package that it runs."));
-  } else {
-    Assessment(inventory, needs).run(options);
+    return needs;
   }
+  std::vector<Requirements> parts;
+  std::vector<DeviceCode> all_code;
+  const std::vector<const Runtime*> served = runtimes_served(inventory);
+  for (const Runtime* runtime : served) {
+    const RuntimeView view(inventory, *runtime);
+    Assessment(view, *runtime, parts.emplace_back(needs)).run(options);
+    if (served.size() == 1) return std::move(parts.front());
+    std::ranges::copy_if(*parts.back().device_code, std::back_inserter(all_code),
+                         [&](const DeviceCode& code) {
+                           return code.package.empty() || code.package == title_of(inventory);
+                         });
+  }
+  needs = parts.front();
+  if (!inventory.catalogued) needs.description = description_of(inventory, all_code);
+  auto notes = std::make_shared<BuildNotes>(*needs.build);
+  notes->parts = std::move(parts);
+  needs.build = std::move(notes);
   return needs;
 }
 

@@ -1,6 +1,8 @@
 // Turns an inventory into what the gate needs: device code, and findings that hold on any device.
 #pragma once
 
+#include <deque>
+
 #include "model/fix.hpp"
 #include "runtimes/runtime.hpp"
 #include "software/inventory.hpp"
@@ -13,11 +15,38 @@ struct BuildNotes {
   bool has_gaps = false;     ///< Some features fail, for want of something other than device code.
   bool shows_vendor = true;  ///< If not, no GPU is refused for who made it.
   std::shared_ptr<const Provenance> package;  ///< Null unless the target came as one.
-  /// The package that would have to be replaced to use another vendor's GPU, or a GPU at all.
+  /// The package that would have to be replaced to use a GPU at all, and another vendor's.
   std::shared_ptr<const Provenance> to_replace;
+  std::shared_ptr<const Provenance> other_vendors;
   std::string processor = this_platform().processor;  ///< Of the machine in question.
   bool pypi_only = false;
+  /// If it has code for several vendors: what each one's GPUs would load, the target's own first.
+  std::vector<Requirements> parts;
 };
+
+/// Those for which it, or a package that does its main work, is built. Never empty: the first
+/// of the table stands in if nothing shows one.
+std::vector<const Runtime*> runtimes_served(const Inventory& target);
+
+/// Whether `worker` is only required, beside the framework that does the target's main work.
+bool is_extra(const Inventory& worker, const Inventory& target);
+
+/// A target as one runtime's GPUs meet it.
+class RuntimeView {
+ public:
+  RuntimeView(const Inventory& whole, const Runtime& runtime);
+  RuntimeView(const RuntimeView&) = delete;
+  RuntimeView& operator=(const RuntimeView&) = delete;
+
+  const Inventory* target;
+  std::vector<Finding> refusals;  ///< For its packages that have kernels for other runtimes alone.
+
+ private:
+  std::deque<Inventory> parts_;
+};
+
+/// The part of `whole` that this device would load. Empty if that is `whole` itself.
+std::optional<Requirements> part_for_device(const Requirements& whole, const Device& device);
 
 /// `target` is the name that the user gave.
 Requirements requirements_of(const Inventory& inventory, std::string_view target,
@@ -39,7 +68,7 @@ std::vector<Finding> installation_findings(const Inventory& inventory);
 Finding unpicked_finding(const Inventory& inventory);
 
 // For an inventory that comes from the catalogue.
-std::vector<Finding> catalogue_findings(const Inventory& inventory);
+std::vector<Finding> catalogue_findings(const Inventory& inventory, const Toolchain& toolchain);
 std::string catalogue_description(const Inventory& inventory);
 std::string variant_of(const Inventory& inventory);
 
@@ -51,7 +80,7 @@ struct LoadJudgement {
   bool has_gaps = false;
 };
 
-LoadJudgement judge_loading(const Inventory& inventory);
+LoadJudgement judge_loading(const Inventory& inventory, const Toolchain& toolchain);
 
 /// Whether it says of itself, or is known to be, a build with no GPU support.
 bool is_cpu_build(const Inventory& inventory);
@@ -63,6 +92,9 @@ Finding explain_missing_code(const Inventory& inventory);
 /// What is wrong with running it on that system, if anything is.
 std::optional<Finding> platform_finding(const Requirements& needs, OperatingSystem os,
                                         bool os_is_assumed);
+
+/// As `judge`, for a job that will see only the devices that are chosen for it.
+std::vector<Verdict> judge_each_alone(const Machine& machine, const Requirements& requirements);
 
 /// As `judge`, for a build that might be installed. What keeps a device from this process does not
 /// count, an unknown driver refuses nothing, and no fix looks for another build.

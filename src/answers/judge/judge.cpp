@@ -20,7 +20,11 @@ std::optional<Misfit> misfit_of(const Requirements& needs, const Device& device)
   if (device.kind == DeviceKind::npu) return Misfit{"an NPU", "a GPU"};
   if (wanted.vendor_id && (!needs.build || needs.build->shows_vendor) &&
       wanted.vendor_id != device.vendor_id) {
-    return Misfit{"a GPU from " + device.vendor, formatted("one from {}", wanted.vendor)};
+    std::string vendors(wanted.vendor);
+    for (std::size_t i = 1; needs.build && i < needs.build->parts.size(); ++i) {
+      vendors += formatted(" or {}", runtime_of(needs.build->parts[i].api).vendor);
+    }
+    return Misfit{"a GPU from " + device.vendor, "one from " + vendors};
   }
   return wanted.gate.misfit != nullptr ? wanted.gate.misfit(device) : std::nullopt;
 }
@@ -32,7 +36,9 @@ std::optional<Finding> unjudged_build(const Requirements& needs, const Runtime& 
   for (const DeviceCode& code : *needs.device_code) {
     const bool is_for_any_vendor =
         !runtime_named(code.runtime).vendor_id && runtime.api != needs.api;
-    if (code.unread.empty() || (code.runtime != runtime.name && !is_for_any_vendor)) continue;
+    if (code.unread.empty() || code.is_extra ||
+        (code.runtime != runtime.name && !is_for_any_vendor))
+      continue;
     return make_finding("undetermined", Severity::warning,
                         formatted("{} has a build for {}, whose code whichgpu does not judge",
                                   needs.target, code.unread),
@@ -41,25 +47,52 @@ std::optional<Finding> unjudged_build(const Requirements& needs, const Runtime& 
   return std::nullopt;
 }
 
-/// The evidence and the commands for a package that has no GPU code, or another vendor's.
+/// The evidence and the advice for a build that has no GPU code, or another vendor's.
 void offer_other_build(const JudgedCase& judged, std::vector<Finding>& findings) {
   const Requirements& needs = judged.requirements;
-  const Gate& gate = runtime_of(judged.device).gate;
+  const Runtime& own = runtime_of(judged.device);
+  const Runtime& wanted = runtime_of(needs.api);
+  if (!needs.build) return;
   for (Finding& finding : findings) {
-    const bool is_other_vendors = finding.code == "architecture-unsupported" &&
-                                  runtime_of(needs.api).gate.judge_file == nullptr;
-    if (!needs.build || (!is_other_vendors && finding.code != "cpu-only-build")) continue;
-    for (const DeviceCode& code : *needs.device_code) {
-      if (!is_other_vendors || code.unread.empty() || !finding.evidence.empty()) continue;
-      finding.summary += formatted(", as it is built for {}", code.unread);
-      finding.evidence.push_back(code.file);
+    const bool is_other_vendors =
+        finding.code == "architecture-unsupported" && wanted.vendor_id && &wanted != &own;
+    if (!is_other_vendors && finding.code != "cpu-only-build") continue;
+    const auto code = std::ranges::max_element(*needs.device_code, {}, [](const DeviceCode& one) {
+      return std::pair(one.ownership == Ownership::own, kernel_containers(one));
+    });
+    if (is_other_vendors && code != needs.device_code->end() && needs.build->parts.empty()) {
+      finding.summary += formatted(", as it is built for {}", wanted.toolchain.toolkit);
+      finding.evidence.push_back(code->file);
     }
-    const auto& package = needs.build->to_replace;
-    if (!package || gate.toolkit_level == nullptr) continue;
-    const Commands commands = judged.other_build(*package, "");
+    if (own.toolchain.toolkit.empty()) continue;
+    set_fix(finding, {formatted("{} a build with {} support.",
+                                is_other_vendors ? "Use another device, or" : "Install or make",
+                                own.toolchain.toolkit)});
+    const auto& package = is_other_vendors ? needs.build->other_vendors : needs.build->to_replace;
+    const Commands commands = package ? judged.other_build(*package, "") : Commands();
     if (commands.empty()) continue;
     set_fix(finding, {formatted("Install a build of {} for this GPU.", package->name), commands});
   }
+}
+
+/// A program that has a back end for any vendor's GPU may turn to it.
+void allow_for_other_back_end(const Requirements& needs, std::vector<Finding>& findings) {
+  const auto is_refusal = [](const Finding& one) {
+    return one.code == "no-device-code" && one.severity == Severity::error;
+  };
+  if (!needs.device_code || std::ranges::none_of(findings, is_refusal)) return;
+  const auto other = std::ranges::find_if(*needs.device_code, [](const DeviceCode& code) {
+    return !code.family.empty() && !runtime_named(code.runtime).vendor_id;
+  });
+  if (other == needs.device_code->end()) return;
+  for (Finding& finding : findings) {
+    if (is_refusal(finding)) finding.severity = Severity::warning;
+  }
+  findings.push_back(
+      make_finding("undetermined", Severity::warning,
+                   formatted("{} may use its back end for {}, whose code whichgpu does not judge",
+                             needs.target, other->unread),
+                   {other->file}, ""));
 }
 
 /// Of the findings about the driver's version, the last of the gravest speaks for all: a file's
@@ -100,8 +133,13 @@ std::vector<Finding> gather_findings(const JudgedCase& judged, const Obstacle* o
       if (rule != nullptr) rule(judged, findings);
     }
   }
+  allow_for_other_back_end(needs, findings);
   settle_driver(findings);
-  findings.insert(findings.end(), needs.findings.begin(), needs.findings.end());
+  // Another vendor's libraries would be of no use here, so no one is told to install them.
+  std::ranges::copy_if(needs.findings, std::back_inserter(findings), [&](const Finding& one) {
+    return !misfit || !needs.build ||
+           (one.code != "library-missing" && one.code != "driver-needed");
+  });
   offer_other_build(judged, findings);
   const auto gets_past = wanted.gate.gets_past;
   if (obstacle != nullptr && !misfit && !(gets_past && gets_past(*obstacle, judged.device))) {
@@ -148,8 +186,11 @@ void decide(Verdict& verdict, bool has_gaps) {
   verdict.error_code = first != nullptr ? first->number : 0;
 }
 
+enum class Occasion { as_it_is, each_alone, trial };
+
 std::vector<Verdict> verdicts_for(const Machine& machine, const Requirements& requirements,
-                                  bool is_trial) {
+                                  Occasion occasion) {
+  const bool is_trial = occasion == Occasion::trial;
   const Snapshot& snapshot = snapshot_of(machine);
   const bool hypothetical = is_trial || is_hypothetical(machine);
   const auto obstacles = hypothetical ? Obstacles() : find_obstacles(machine);
@@ -168,14 +209,17 @@ std::vector<Verdict> verdicts_for(const Machine& machine, const Requirements& re
     const auto other_build = [&](const Provenance& package, std::string_view file) {
       return is_trial ? Commands() : replacements.commands(package, seen, file);
     };
+    const std::optional<Requirements> part = part_for_device(requirements, device);
+    const Requirements& needs = part ? *part : requirements;
+    const Machine* in_sight = occasion == Occasion::as_it_is && !hypothetical ? &machine : nullptr;
     verdict.findings =
-        gather_findings({requirements, seen, snapshot.host.os, snapshot.environment, hypothetical,
-                         snapshot.supposed_driver, snapshot, nullptr, other_build},
+        gather_findings({needs, seen, snapshot.host.os, snapshot.environment, hypothetical,
+                         snapshot.supposed_driver, snapshot, in_sight, other_build},
                         obstacle != obstacles.end() ? &obstacle->second : nullptr);
     if (foreign) {
       verdict.findings.insert(verdict.findings.begin(), *foreign);
     }
-    decide(verdict, requirements.build && requirements.build->has_gaps);
+    decide(verdict, needs.build && needs.build->has_gaps);
   }
   return verdicts;
 }
@@ -183,11 +227,15 @@ std::vector<Verdict> verdicts_for(const Machine& machine, const Requirements& re
 }  // namespace
 
 std::vector<Verdict> judge(const Machine& machine, const Requirements& requirements) {
-  return verdicts_for(machine, requirements, false);
+  return verdicts_for(machine, requirements, Occasion::as_it_is);
+}
+
+std::vector<Verdict> judge_each_alone(const Machine& machine, const Requirements& requirements) {
+  return verdicts_for(machine, requirements, Occasion::each_alone);
 }
 
 std::vector<Verdict> judge_on_trial(const Machine& machine, const Requirements& requirements) {
-  return verdicts_for(machine, requirements, true);
+  return verdicts_for(machine, requirements, Occasion::trial);
 }
 
 Answer answer(const Machine& machine, const std::vector<Verdict>& verdicts, Require require) {

@@ -58,8 +58,9 @@ std::size_t weight_of(const LoadTree& tree) { return 3 * tree.kernels + 1; }
 
 class LoadJudge {
  public:
-  explicit LoadJudge(const Inventory& inventory)
+  LoadJudge(const Inventory& inventory, const Toolchain& toolchain)
       : inventory_(inventory),
+        toolkit_(toolchain.toolkit),
         followed_(*inventory.dependencies),
         package_(inventory.provenance.get()) {}
 
@@ -93,6 +94,14 @@ class LoadJudge {
 
   void add(Finding finding) { result_.findings.push_back(std::move(finding)); }
 
+  [[nodiscard]] std::string toolkit_advice(const VendorLibrary& library) const {
+    return formatted(
+        "Install {} and put its libraries on {}, or use a build for the version that you have.",
+        library.toolkit_major != 0 ? formatted("{} {}", toolkit_, library.toolkit_major)
+                                   : std::string(toolkit_),
+        library_path_variable);
+  }
+
   /// Whether installing a vendor's library is enough for the package to find it.
   [[nodiscard]] bool finds_wheels() const {
     const PackageFacts& facts = *inventory_.facts;
@@ -118,16 +127,18 @@ class LoadJudge {
       if (missing.half_of) {
         finding.evidence = {formatted("{} needs {}", missing.needed_by, name)};
         finding.fix = formatted(
-            "The installed {0} is a build without CUDA. Install a CUDA build of {0}, or a CPU "
-            "build of "
-            "what needs it.",
-            *missing.half_of);
+            "The installed {0} is a build without {1}. Install a {1} build of {0}, or a CPU build "
+            "of what needs it.",
+            *missing.half_of, toolkit_);
         return finding;
       }
       if (missing.installed) {
         finding.evidence.push_back(path_text(*missing.installed) +
                                    " is installed, but off the loader's path");
         folders.push_back(missing.installed->parent_path());
+      } else if (missing.from_vendor && missing.from_vendor->wheel.empty() &&
+                 missing.from_vendor->conda_package.empty()) {
+        finding.fix = toolkit_advice(*missing.from_vendor);
       } else if (missing.from_vendor && package_ != nullptr) {
         to_install.push_back(*missing.from_vendor);
         if (!finds_wheels()) folders.push_back(site() / text_path(missing.from_vendor->folder));
@@ -259,9 +270,10 @@ class LoadJudge {
                            });
     }
     if (lacking.empty()) return;
-    Finding doubt = missing_finding(
-        lacking, Severity::warning,
-        "cannot tell how much works without the CUDA toolkit's " + names_in(lacking));
+    Finding doubt =
+        missing_finding(lacking, Severity::warning,
+                        formatted("cannot tell how much works without the {} toolkit's {}",
+                                  toolkit_, names_in(lacking)));
     doubt.code = FindingCode("undetermined").name;
     add(std::move(doubt));
   }
@@ -292,6 +304,7 @@ class LoadJudge {
   }
 
   const Inventory& inventory_;
+  std::string_view toolkit_;
   const Dependencies& followed_;
   const Provenance* package_;
   std::vector<LoadTree> trees_ = followed_.trees;
@@ -301,6 +314,8 @@ class LoadJudge {
 
 }  // namespace
 
-LoadJudgement judge_loading(const Inventory& inventory) { return LoadJudge(inventory).run(); }
+LoadJudgement judge_loading(const Inventory& inventory, const Toolchain& toolchain) {
+  return LoadJudge(inventory, toolchain).run();
+}
 
 }  // namespace whichgpu

@@ -17,14 +17,14 @@ Sign sign_in_binaries(const std::vector<Binary>& binaries) {
     const std::string& file = binary.file;
     for (const std::string& library : binary.needed) {
       const auto names_it = [&](const Toolchain* one) {
-        return one->role_of != nullptr && contains(lower(library), lower(one->runtime));
+        return one->library != nullptr && contains(lower(library), lower(one->runtime));
       };
       if (std::ranges::count(binary.gpu_libraries, library) != 0 ||
           std::ranges::any_of(toolchains(), names_it)) {
         return formatted("{} needs {}", file, library);
       }
     }
-    if (binary.has_containers()) return file + " was linked by nvcc";
+    if (binary.has_containers()) return file + " was linked by a GPU compiler";
     if (!binary.run_time_sign.empty()) return formatted("{} {}", file, binary.run_time_sign);
   }
   return std::nullopt;
@@ -95,8 +95,8 @@ Finding explain_missing_code(const Inventory& target) {
       "cpu-only-build", Severity::error,
       name + (lacks_extra
                   ? " by itself is for the CPU alone: an extra brings its GPU code, on Linux"
-                  : " is a CPU-only build, as far as CUDA goes"),
-      {target.source + " has no GPU code, and needs no CUDA library"},
+                  : " is a CPU-only build, as far as CUDA, ROCm and oneAPI go"),
+      {target.source + " has no GPU code, and needs no GPU library"},
       "Install or make a build with CUDA support.");
 }
 

@@ -5,6 +5,7 @@
 
 #include "answers/diagnose/obstacles.hpp"
 #include "answers/health/faults.hpp"
+#include "answers/judge/inventory.hpp"
 #include "answers/select/full_gpus.hpp"
 #include "answers/select/ranking.hpp"
 #include "answers/select/shared_memory.hpp"
@@ -54,8 +55,8 @@ bool is_taken(const Machine& machine, const Device& device) {
 
 std::vector<Candidate> eligible_devices(const Machine& machine, const SelectOptions& options,
                                         FullGpus full_gpus, Reasons& reasons) {
-  const auto verdicts =
-      options.requirements ? judge(machine, *options.requirements) : std::vector<Verdict>();
+  const auto verdicts = options.requirements ? judge_each_alone(machine, *options.requirements)
+                                             : std::vector<Verdict>();
   const auto obstacles = options.requirements ? Obstacles() : find_obstacles(machine);
   const GpuFaults faults = gpu_faults(machine);
   std::vector<Candidate> eligible;

@@ -195,6 +195,27 @@ std::string what_is_too_old_to_know(const Catalogue& catalogue, const Demands& c
   return formatted(" Releases before {} are not in the catalogue.", builds.back()->version);
 }
 
+/// Most builds for this runtime are not in the catalogue, so that finding none there proves
+/// nothing.
+Finding doubt_of_catalogue(const Demands& demands, const Search& search, const Runtime& runtime) {
+  std::vector<std::string> names;
+  for (const Requirement& one : demands.packages) names.push_back(one.to_string());
+  std::vector<std::string> evidence;
+  for (const std::vector<Rejection>& rejections : search.rejections()) {
+    const auto telling = std::ranges::find_if(rejections, [](const Rejection& one) {
+      return one.reason.code != "architecture-unsupported" && one.reason.code != "cpu-only-build";
+    });
+    if (telling != rejections.end()) evidence.push_back(reason_text(*telling));
+  }
+  return make_finding(
+      "undetermined", Severity::warning,
+      formatted("the catalogue has no {} build of {} that is known to fit",
+                runtime.toolchain.toolkit, join(names, " and ")),
+      std::move(evidence),
+      formatted("It has only PyPI's. Look on {}, and give `whichgpu check` the wheel.",
+                runtime.toolchain.other_indexes));
+}
+
 }  // namespace
 
 std::vector<Finding> why_not_newer(const Catalogue& catalogue, const Demands& demands,
@@ -222,6 +243,8 @@ std::vector<Finding> why_not_newer(const Catalogue& catalogue, const Demands& de
 }
 
 Finding why_nothing_fits(const Catalogue& catalogue, const Demands& demands, const Search& search) {
+  const Runtime& runtime = runtime_of(demands.machines.front().devices.front());
+  if (!runtime.toolchain.other_indexes.empty()) return doubt_of_catalogue(demands, search, runtime);
   const Demands core = Narrowing(catalogue, demands).run();
   Search narrow(catalogue, core);
   narrow.run();

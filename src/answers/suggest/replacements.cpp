@@ -23,10 +23,15 @@ bool pins(const Provenance& user, const Provenance& framework, const Catalogue& 
 
 Commands Replacements::commands(const Provenance& package, const Device& device,
                                 std::string_view file) {
-  if (package.is_editable) return {};
+  // One environment has the builds of one runtime.
+  const Runtime& runtime = runtime_of(device);
+  const std::vector<Device> counted = gpus_that_count(machine_).devices;
+  if (package.is_editable || counted.empty() || &runtime_of(counted.front()) != &runtime) return {};
   if (package.installer.tool == Installer::Tool::conda) {
-    return package.other_conda_build(device.compute_capability,
-                                     runtime_of(device).gate.toolkit_level(device));
+    const auto level_of = runtime.gate.toolkit_level;
+    return level_of != nullptr
+               ? package.other_conda_build(device.compute_capability, level_of(device))
+               : Commands();
   }
   const auto helps = [&](const Replacement& one) {
     return !one.commands.empty() && std::ranges::none_of(one.gaps, [&](const Finding& gap) {

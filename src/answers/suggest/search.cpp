@@ -82,7 +82,8 @@ std::optional<Finding> conflict_of_toolkits(const CatalogueNotes& first,
 
 }  // namespace
 
-std::vector<Requirement> ways_to_install(const Requirement& wanted, const Catalogue& catalogue) {
+std::vector<Requirement> ways_to_install(const Requirement& wanted, const Catalogue& catalogue,
+                                         const Runtime& runtime) {
   const auto& all = all_package_facts();
   const auto by_conda_name = std::ranges::find_if(
       all, [&](const PackageFacts& one) { return one.framework && one.conda_name == wanted.name; });
@@ -91,6 +92,11 @@ std::vector<Requirement> ways_to_install(const Requirement& wanted, const Catalo
   const bool is_catalogued = catalogue.has_package(plain.name);
   std::vector<Requirement> ways;
   for (const std::string& text : facts_of_package(plain.name).installed_as) {
+    const auto is_named_for_other = [&](const Toolchain* one) {
+      return one != &runtime.toolchain && !one->version_tags.empty() &&
+             contains(text, one->version_tags.back());
+    };
+    if (std::ranges::any_of(toolchains(), is_named_for_other)) continue;
     Requirement way = parse_requirement(text).value();
     way.specifier = plain.specifier;
     if (!is_catalogued || (way.name == plain.name && plain.extras.empty()))
@@ -107,13 +113,17 @@ Machine gpus_that_count(const Machine& machine) {
     if (runtime.gate.judge_file == nullptr || !chosen.devices.empty()) continue;
     for (const Device& device : machine.devices) {
       const auto is_alike = [&](const Device& one) {
-        return one.compute_capability == device.compute_capability && one.name == device.name;
+        return one.compute_capability == device.compute_capability &&
+               one.gfx_target == device.gfx_target && one.name == device.name;
       };
       if (&runtime_of(device) == &runtime && std::ranges::none_of(chosen.devices, is_alike)) {
         chosen.devices.push_back(device);
       }
     }
   }
+  const auto is_integrated = [](const Device& one) { return one.integrated == true; };
+  if (!std::ranges::all_of(chosen.devices, is_integrated))
+    std::erase_if(chosen.devices, is_integrated);
   return chosen;
 }
 
@@ -121,7 +131,8 @@ Search::Candidates& Search::candidates_for(const Requirement& wanted) {
   const auto [found, is_new] = candidates_.try_emplace(wanted.to_string());
   Candidates& candidates = found->second;
   if (!is_new) return candidates;
-  for (const Requirement& way : ways_to_install(wanted, catalogue_)) {
+  const Runtime& runtime = runtime_of(demands_.machines.front().devices.front());
+  for (const Requirement& way : ways_to_install(wanted, catalogue_, runtime)) {
     for (const Build* build : catalogue_.builds_of(way.name)) {
       if (is_wanted(*build, way.specifier) && (!demands_.pypi_only || build->is_on_pypi())) {
         candidates.push_back({{build, way.extras}});

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 
+#include "runtimes/runtime.hpp"
 #include "software/catalogue/plan.hpp"
 #include "whichgpu/judge.hpp"
 
@@ -30,9 +31,11 @@ struct Found {
 };
 
 /// The names under which the catalogue has a package. Empty if it lacks it.
-std::vector<Requirement> ways_to_install(const Requirement& wanted, const Catalogue& catalogue);
+std::vector<Requirement> ways_to_install(const Requirement& wanted, const Catalogue& catalogue,
+                                         const Runtime& runtime = runtimes().front());
 
-/// The GPUs of the first runtime whose code is judged, one of each kind.
+/// The GPUs of the first runtime whose code is judged, one of each kind. An integrated one counts
+/// only alone.
 Machine gpus_that_count(const Machine& machine);
 
 class Search {

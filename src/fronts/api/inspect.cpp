@@ -6,6 +6,7 @@
 #include <span>
 #include <tuple>
 
+#include "base/text/format.hpp"
 #include "base/text/strings.hpp"
 #include "runtimes/runtime.hpp"
 #include "software/contents.hpp"
@@ -13,31 +14,69 @@
 namespace whichgpu {
 namespace {
 
-CodeSummary summary_of(std::span<const Binary> binaries, std::string path,
-                       std::string_view format) {
-  CodeSummary summary{.path = std::move(path), .format = std::string(format)};
-  std::map<std::tuple<ImageKind, ComputeCapability, ImageScope>, TargetCount> targets;
+/// Oldest first. A name with more characters is the newer, unless it is a version.
+auto place_of(const Image& image) {
+  return std::tuple(image.kind, image.compute_capability, image.scope, Version::parse(image.name),
+                    std::min(image.name.find(':'), image.name.size()), image.name);
+}
+
+std::optional<int> toolkit_major_of(const DeviceCode& code) {
+  if (code.toolkit_major) return code.toolkit_major;
+  std::optional<int> newest;
+  for (const ContainerGroup& group : code.groups) {
+    for (const Image& image : group.images) newest = std::max(newest, image.toolkit_major);
+  }
+  return newest;
+}
+
+void count_targets(std::span<const Binary> binaries, CodeSummary& summary) {
+  std::map<decltype(place_of(Image())), TargetCount> targets;
   std::set<Version> ptx_versions;
-  std::set<std::string> libraries;
   for (const Binary& binary : binaries) {
-    libraries.insert(binary.gpu_libraries.begin(), binary.gpu_libraries.end());
     for (const DeviceCode& code : binary.code) {
-      summary.cuda_major = std::max(summary.cuda_major, code.toolkit_major);
       for (const ContainerGroup& group : code.groups) {
         summary.containers += group.count;
         for (const Image& image : group.images) {
-          TargetCount& target = targets[{image.kind, image.compute_capability, image.scope}];
+          TargetCount& target = targets[place_of(image)];
           target = {image.kind, image.target(), target.count + group.count};
           if (image.ptx_version) ptx_versions.insert(*image.ptx_version);
-          summary.cuda_major =
-              std::max(summary.cuda_major, code.toolkit_major ? std::nullopt : image.toolkit_major);
         }
       }
     }
   }
   for (const auto& target : targets) summary.targets.push_back(target.second);
   summary.ptx_versions.assign(ptx_versions.begin(), ptx_versions.end());
-  summary.cuda_libraries.assign(libraries.begin(), libraries.end());
+}
+
+CodeSummary summary_of(std::span<const Binary> binaries, std::string path,
+                       std::string_view format) {
+  CodeSummary summary{.path = std::move(path), .format = std::string(format)};
+  count_targets(binaries, summary);
+  const Runtime& cuda = runtime_of(GpuApi::cuda);
+  std::set<std::string> libraries;
+  std::set<std::string> archives;
+  std::set<std::pair<const Runtime*, int>> toolkits;
+  for (const Binary& binary : binaries) {
+    libraries.insert(binary.gpu_libraries.begin(), binary.gpu_libraries.end());
+    for (const DeviceCode& code : binary.code) {
+      if (const auto major = toolkit_major_of(code)) {
+        toolkits.emplace(&runtime_named(code.runtime), *major);
+      }
+      if (code.archives) {
+        archives.insert(code.archives->search_paths.begin(), code.archives->search_paths.end());
+      }
+    }
+  }
+  for (const auto& [runtime, major] : toolkits) {
+    summary.toolkits.push_back(formatted("{} {}", runtime->toolchain.toolkit, major));
+    if (runtime == &cuda) summary.cuda_major = major;
+  }
+  summary.gpu_libraries.assign(libraries.begin(), libraries.end());
+  std::ranges::copy_if(libraries, std::back_inserter(summary.cuda_libraries),
+                       [&](const std::string& name) {
+                         return library_role({&cuda.toolchain}, name) != LibraryRole::none;
+                       });
+  summary.kernel_archives.assign(archives.begin(), archives.end());
   return summary;
 }
 

@@ -23,13 +23,13 @@ void print_code_needs(const CodeSummary& summary) {
   std::vector<std::string> versions;
   for (const Version& version : summary.ptx_versions) versions.push_back(version.to_string());
   std::vector<Row> rows;
-  if (summary.cuda_major) {
-    rows.push_back({{"Built for"}, {formatted("CUDA {}", *summary.cuda_major)}});
-  }
-  if (!versions.empty()) rows.push_back({{"PTX version"}, {join(versions, ", ")}});
-  if (!summary.cuda_libraries.empty()) {
-    rows.push_back({{"Needs"}, {join(summary.cuda_libraries, ", ")}});
-  }
+  const auto add = [&](const char* label, const std::vector<std::string>& values) {
+    if (!values.empty()) rows.push_back({{label}, {join(values, ", ")}});
+  };
+  add("Built for", summary.toolkits);
+  add("PTX version", versions);
+  add("Kernels in", summary.kernel_archives);
+  add("Needs", summary.gpu_libraries);
   print_part({}, std::move(rows));
 }
 

@@ -13,14 +13,11 @@ Join number_hip_devices;
 HealthRules hip_health();
 void examine_rocm_access(Examination& exam);
 void examine_rocm_variables(Examination& exam);
+Toolchain hip_toolchain();
+Gate hip_gate();
+GpuNames hip_gpu_names();
 
 namespace {
-
-std::string_view rocm_build(const Region& /*file*/, const HostFile& host) {
-  const bool is_one = host.find_section(".hip_fatbin") != nullptr ||
-                      std::ranges::count(host.needed, "amdhip", library_stem) != 0;
-  return is_one ? "AMD's ROCm" : "";
-}
 
 /// ROCr's mask makes the choice. Every mask that is applied after it must then pass all it leaves.
 template <bool ByUuid>
@@ -60,14 +57,15 @@ Runtime hip_runtime() {
       .api = GpuApi::hip,
       .standing = 2,
       .masks = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"},
-      .variables = {"HSA_OVERRIDE_GFX_VERSION", "GPU_DEVICE_ORDINAL"},
+      .variables = {"HSA_OVERRIDE_GFX_VERSION", "GPU_DEVICE_ORDINAL", "HSA_XNACK",
+                    "HSA_ENABLE_SRAMECC", "HIP_FORCE_SPIRV_CODEOBJECT"},
       .container_options = "--device /dev/kfd --device /dev/dri",
       .number_devices = number_hip_devices,
       .layers = {.device_nodes = examine_rocm_access, .visibility = examine_rocm_variables},
       .health = hip_health(),
-      .toolchain = {.runtime = "HIP",
-                    .make_reader = UnreadCode<rocm_build>::make,
-                    .version_tags = {"rocm"}},
+      .toolchain = hip_toolchain(),
+      .gate = hip_gate(),
+      .gpu_names = hip_gpu_names(),
       .selecting_environment = rocm_environment<true>,
       .numbering_environment = rocm_environment<false>,
       // Not empty, which some releases of HIP ignore.

@@ -7,7 +7,7 @@
 #include "model/vendors.hpp"
 #include "runtimes/advice.hpp"
 #include "runtimes/device_faults.hpp"
-#include "runtimes/hip/outlook.hpp"
+#include "runtimes/hip/sight.hpp"
 
 namespace whichgpu {
 namespace {
@@ -30,6 +30,7 @@ class RocmVariables {
     for (const MaskStep& step : outlook_.steps) report_step(step);
     report_empty_variable();
     report_hidden();
+    report_integrated_first();
     report_overrides();
     suggest_override();
     if (!outlook_.visible.empty() && !outlook_.empty_variable) {
@@ -173,6 +174,38 @@ class RocmVariables {
     }
   }
 
+  void report_integrated_first() {
+    const std::vector<HipGpu> visible = visible_hip_gpus(exam_.machine);
+    std::vector<HipGpu> discrete = visible;
+    std::erase_if(discrete, [](const HipGpu& gpu) { return gpu.is_integrated; });
+    if (discrete.empty() || !visible.front().is_integrated) return;
+    const Device& first = *visible.front().device;
+    exam_.report(
+        make_finding(
+            "integrated-first",
+            is_bystander(exam_.machine, first) ? Severity::note : Severity::warning,
+            "HIP's device 0 is the integrated GPU, so programs take it by default, and a build "
+            "with no code for it fails on the discrete one too",
+            {formatted("{} is a {}", describe(first), visible.front().real),
+             formatted("{} is HIP's device {}", describe(*discrete.front().device),
+                       *discrete.front().device->index.hip)},
+            Fix{"Hide it.", {show_only_command(discrete, exam_.snapshot)}}),
+        &first);
+  }
+
+  /// It may be there for another GPU's sake, and then it is this one that has to go.
+  [[nodiscard]] Fix broken_override_fix(const GfxOverride& broken) const {
+    std::vector<HipGpu> others = visible_hip_gpus(exam_.machine);
+    std::erase_if(others, [](const HipGpu& gpu) {
+      return override_outcome(gpu.real, gpu.target.processor) == OverrideOutcome::broken;
+    });
+    const auto is_served = [](const HipGpu& gpu) { return !gpu.variable.empty(); };
+    if (std::ranges::any_of(others, is_served)) {
+      return {"Hide this GPU.", {show_only_command(others, exam_.snapshot)}};
+    }
+    return {"Unset it, and use a build for this GPU.", {unset(broken.variable)}};
+  }
+
   /// One finding for each variable and real target, however many GPUs they concern.
   void report_overrides() {
     std::map<std::pair<std::string, int>, std::vector<const GfxOverride*>> groups;
@@ -183,20 +216,37 @@ class RocmVariables {
         groups[{entry.variable, *real}].push_back(&entry);
       }
     }
-    for (const auto& [key, entries] : groups) {
+    for (const auto& group : groups) {
+      const auto& key = group.first;
+      const std::vector<const GfxOverride*>& entries = group.second;
       const GfxOverride& first = *entries.front();
       const std::string real = gfx_name(key.second);
-      const bool relatives = first.target->starts_with(real.substr(0, real.size() - 1)) &&
-                             first.target->size() == real.size();
+      const OverrideOutcome outcome = override_outcome(real, *first.target);
+      const auto finding = [&](Severity severity, std::string_view what, Fix fix) {
+        return make_finding("gfx-override", severity,
+                            formatted("{} makes ROCm run {} code on a {}, {}", first.variable,
+                                      *first.target, real, what),
+                            {formatted("{} is {}", first.variable, in_quotes(first.value)),
+                             formatted("KFD gives gfx_target_version {}", key.second)},
+                            std::move(fix));
+      };
+      if (outcome == OverrideOutcome::broken) {
+        for (const GfxOverride* entry : entries) {
+          const Device& device = *devices_.at(entry->node);
+          exam_.lose(device,
+                     finding(is_bystander(exam_.machine, device) ? exam_.severity_of_losing(device)
+                                                                 : Severity::error,
+                             "which is of another generation: kernels fault, or reset the GPU",
+                             broken_override_fix(first)));
+        }
+        continue;
+      }
+      const bool is_close = outcome <= OverrideOutcome::should_work;
       exam_.report(
-          make_finding(
-              "gfx-override", relatives ? Severity::note : Severity::warning,
-              formatted("{} makes ROCm run {} code on a {}, {}", first.variable, *first.target,
-                        real, relatives ? "a close relative" : "which is of another family"),
-              {formatted("{} is {}", first.variable, in_quotes(first.value)),
-               formatted("KFD gives gfx_target_version {}", key.second)},
-              Fix{"If kernels fail or hang, unset it, or hide this GPU with ROCR_VISIBLE_DEVICES.",
-                  {unset(first.variable)}}),
+          finding(is_close ? Severity::note : Severity::warning,
+                  is_close ? "a close relative" : "on which some of it may fail",
+                  {"If kernels fail or hang, unset it, or hide this GPU with ROCR_VISIBLE_DEVICES.",
+                   {unset(first.variable)}}),
           entries.size() == 1 ? devices_.at(first.node) : nullptr);
     }
   }

@@ -3,9 +3,16 @@
 
 #include "base/text/strings.hpp"
 #include "runtimes/device_faults.hpp"
+#include "runtimes/level_zero/affinity.hpp"
+#include "runtimes/level_zero/chips.hpp"
 #include "runtimes/render_node_files.hpp"
 
 namespace whichgpu {
+
+Toolchain level_zero_toolchain();
+GpuNames level_zero_gpu_names();
+FileJudgement judge_sycl_file(const JudgedCase& judged, const DeviceCode& code);
+
 namespace {
 
 /// Whether Intel's compute runtime is installed, was asked with no mask set, and listed no GPU.
@@ -27,18 +34,19 @@ Availability intel_availability(const Device& device, const Snapshot& snapshot) 
       intel_runtime_sees_no_gpu(snapshot)) {
     return Availability::unreachable;
   }
-  // What the mask's numbers mean depends on Level Zero's order, which is not derived here.
-  return snapshot.variable("ZE_AFFINITY_MASK").value_or("").empty() ? Availability::available
-                                                                    : Availability::unknown;
+  return Availability::available;
 }
 
 void describe_intel_access(const Snapshot& snapshot, Roster& roster) {
+  std::vector<Device*> gpus;
   for (Device& device : roster.devices) {
     if (device.vendor_id == vendor_intel && device.kind == DeviceKind::gpu &&
         has_source(device, "pci")) {
       device.availability = intel_availability(device, snapshot);
+      gpus.push_back(&device);
     }
   }
+  apply_affinity_mask(snapshot, std::move(gpus));
 }
 
 void report_intel_runtime(Examination& exam, const Device& gpu, const std::string& node) {
@@ -93,14 +101,12 @@ void examine_intel_gpus(Examination& exam) {
   }
 }
 
-std::string_view oneapi_build(const Region& /*file*/, const HostFile& host) {
-  const bool is_one = std::ranges::any_of(host.needed, [](const std::string& name) {
-    // On Windows the version is part of the name, as in sycl8.dll.
-    const std::string stem = library_stem(name);
-    return stem == "sycl" || stem == "sycl-preview" || number_after(stem, "sycl") ||
-           stem == "ze_loader";
-  });
-  return is_one ? "Intel's oneAPI (SYCL)" : "";
+std::optional<Finding> unlisted_chip(const Device& device) {
+  if (intel_chip(device) != nullptr) return std::nullopt;
+  return make_finding("undetermined", Severity::warning,
+                      "this Intel GPU is older than Tiger Lake, or newer than whichgpu's tables",
+                      {formatted("its PCI id is {:04x}", device.product_id.value_or(0))},
+                      "An older one needs the legacy packages of Intel's compute runtime.");
 }
 
 }  // namespace
@@ -112,10 +118,15 @@ Runtime level_zero_runtime() {
       .vendor_id = vendor_intel,
       .api = GpuApi::level_zero,
       .masks = {"ZE_AFFINITY_MASK"},
+      .variables = {"ZE_ENABLE_PCI_ID_DEVICE_ORDER", "ZE_FLAT_DEVICE_HIERARCHY"},
       .container_options = "--device /dev/dri",
       .number_devices = describe_intel_access,
       .layers = {.device_nodes = examine_intel_gpus},
-      .toolchain = {.runtime = "Level Zero", .make_reader = UnreadCode<oneapi_build>::make},
+      .toolchain = level_zero_toolchain(),
+      .gate = {.unknown_architecture = unlisted_chip, .judge_file = judge_sycl_file},
+      .gpu_names = level_zero_gpu_names(),
+      .selecting_environment = affinity_environment,
+      .numbering_environment = affinity_environment,
       // Not empty, which means every GPU.
       .hiding_environment = {{"ZE_AFFINITY_MASK", "-1"}},
       .scheduling = {render_node_files, "intel_gpu_env"},

@@ -14,6 +14,9 @@ inline constexpr std::size_t images_in_file = 1'000'000;
 inline constexpr std::size_t images_in_container = 256;
 inline constexpr std::size_t target_sets_in_file = 4096;
 inline constexpr std::size_t padding_in_file = 16 << 20;
+inline constexpr std::size_t target_bytes = 128;
+inline constexpr std::size_t bundle_table = 64 << 10;  ///< No more of a bundle is asked for.
+inline constexpr std::size_t zstd_window = 32 << 20;
 inline constexpr std::size_t members = 1'000'000;
 /// A wheel may expand to this many times its size, or to `always_expandable`.
 inline constexpr std::uint64_t expansion = 100;

@@ -192,7 +192,13 @@ void Plan::add_libraries(Inventory& inventory) const {
   }
   const auto toolchain =
       std::ranges::find_if(toolchains_, [](auto* one) { return one->library != nullptr; });
-  if (!notes.toolkit_major || is_vendor_package(toolchains_, root.package)) return;
+  const auto is_for_it = [&](const Binary& one) {
+    return runtimes_of(toolchains_, one).contains((*toolchain)->runtime);
+  };
+  if (!notes.toolkit_major || is_vendor_package(toolchains_, root.package) ||
+      std::ranges::none_of(inventory.contents.binaries, is_for_it)) {
+    return;
+  }
   add_compiler(inventory, **toolchain, *notes.toolkit_major);
   // An extension uses the libraries that its framework has loaded.
   if (framework_of(root, installer_.where)) return;
@@ -238,7 +244,7 @@ void Plan::add_framework(Inventory& inventory) {
   } else if (toolkits_differ(inventory, own, *build)) {
     notes.other_toolkit = build;
   }
-  if (inventory.facts->picks) pick_library(inventory, *inventory.through.front(), toolchains_);
+  pick_library(inventory, *inventory.through.front());
 }
 
 const Inventory& Plan::inventory_of(const Choice& choice, bool with_framework) {

@@ -12,6 +12,8 @@ std::string image_text(const Image& image) {
   std::string text = image.target();
   if (image.ptx_version) text += "/v" + image.ptx_version->to_string();
   if (image.toolkit_major) text += formatted("/t{}", *image.toolkit_major);
+  if (!image.name.empty()) text += formatted("/k{}", static_cast<int>(image.kind));
+  if (image.uses_doubles) text += "/doubles";
   if (image.zstd) text += "/zstd";
   if (image.retired_format) text += "/retired";
   return text;
@@ -37,6 +39,10 @@ Image image_of_text(std::string_view text) {
   for (auto mark = marks.begin() + 1; mark != marks.end(); ++mark) {
     if (mark->starts_with('v')) image.ptx_version = Version::parse(*mark);
     if (mark->starts_with('t')) image.toolkit_major = number_after(*mark, "t");
+    if (const auto kind = number_after(*mark, "k")) {
+      image = {.kind = static_cast<ImageKind>(*kind), .name = std::string(marks.front())};
+    }
+    if (*mark == "doubles") image.uses_doubles = true;
     if (*mark == "zstd") image.zstd = true;
     if (*mark == "retired") image.retired_format = true;
   }

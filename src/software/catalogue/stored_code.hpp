@@ -18,7 +18,8 @@ struct StoredCode {
   bool bundled = false;  ///< It is a library of the GPU's vendor.
   std::string unread;
   /// Each is a count of containers, `stub` if they hold no kernel, and their images. An image is
-  /// its target, then its marks: `sm_90a`, `compute_90/v8.4/zstd`, `sm_75/t12/retired`.
+  /// its target, then its marks: `sm_90a`, `compute_90/v8.4/zstd`, `sm_75/t12/retired`. One
+  /// that is known by its name has the number of its kind first: `gfx90a/k4`.
   std::vector<std::string> groups;
   WHICHGPU_FIELDS(runtime, toolkit, evidence, bundled, unread, groups)
 };

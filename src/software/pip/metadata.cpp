@@ -30,7 +30,8 @@ bool is_library_name(std::string_view path) {
 bool may_be_binary(std::string_view path) {
   const std::string_view name = path.substr(path.find_last_of("/\\") + 1);
   return !contains(name, ".") || is_library_name(name) || name.ends_with(".exe") ||
-         name.ends_with(".cubin") || name.ends_with(".fatbin") || name.ends_with(".ptx");
+         name.ends_with(".cubin") || name.ends_with(".fatbin") || name.ends_with(".ptx") ||
+         name.ends_with(".hsaco");
 }
 
 bool is_top_module(std::string_view path) {

@@ -1,0 +1,142 @@
+// SYCL's rules for one file on one GPU. The driver takes machine code if an image has some for the
+// GPU, and otherwise compiles SPIR-V.
+#include <algorithm>
+
+#include "base/text/format.hpp"
+#include "base/text/strings.hpp"
+#include "runtimes/advice.hpp"
+#include "runtimes/level_zero/chips.hpp"
+#include "runtimes/level_zero/code/system_libraries.hpp"
+
+namespace whichgpu {
+namespace {
+
+struct SyclTally {
+  std::size_t native = 0;
+  std::size_t compiled = 0;  ///< Built ahead of time for other GPUs, with SPIR-V to fall back on.
+  std::size_t lacking = 0;   ///< And without.
+  std::size_t modules = 0;   ///< Plain SPIR-V.
+  std::size_t unread = 0;
+  bool uses_doubles = false;
+  std::vector<std::string> targets;
+
+  SyclTally(const DeviceCode& code, const IntelChip& chip) {
+    for (const ContainerGroup& group : code.groups) {
+      if (!group.link_stub) count_for(group, chip) += group.count;
+    }
+  }
+
+  /// SYCL prefers an image that was built ahead of time to a module with the same kernels.
+  [[nodiscard]] bool compiles() const { return compiled != 0 || (native == 0 && modules != 0); }
+
+ private:
+  std::size_t& count_for(const ContainerGroup& group, const IntelChip& chip) {
+    bool has_machine_code = false;
+    bool fits = false;
+    bool has_spirv = false;
+    for (const Image& image : group.images) {
+      has_machine_code |= image.kind == ImageKind::intelgpu;
+      fits |= image.kind == ImageKind::intelgpu && chip.runs(image.name);
+      has_spirv |= image.kind == ImageKind::spirv;
+      uses_doubles |= image.uses_doubles;
+      if (std::ranges::count(targets, image.name) == 0) targets.push_back(image.name);
+    }
+    if (fits) return native;
+    if (has_machine_code) return has_spirv ? compiled : lacking;
+    return has_spirv ? modules : unread;
+  }
+};
+
+Fix intel_packages_fix(const Snapshot& snapshot, bool lacks_loader, bool lacks_driver) {
+  // These are libraries of the process's own system, so a container's distribution counts.
+  const System system = system_of(snapshot, false);
+  const bool has_them = (system.distribution == Distribution::debian && system.release >= 12) ||
+                        (system.distribution == Distribution::ubuntu && system.release >= 24);
+  std::vector<std::string> packages;
+  if (lacks_loader) packages.emplace_back("libze1");
+  if (lacks_driver) packages.emplace_back("libze-intel-gpu1");
+  if (has_them && !packages.empty()) {
+    return {"No wheel brings that, so install it in the system.",
+            {install_command(system, join(packages, " "))}};
+  }
+  return {
+      "Install the system's packages of Level Zero, Intel's compute runtime and its compiler IGC."};
+}
+
+std::optional<Finding> system_libraries_finding(const JudgedCase& judged, const DeviceCode& code,
+                                                bool compiles) {
+  if (!code.absent_libraries || code.absent_libraries->empty()) return std::nullopt;
+  const auto lacks = [&](std::string_view name) {
+    return std::ranges::count(*code.absent_libraries, name) != 0;
+  };
+  std::vector<std::string> parts;
+  if (lacks(level_zero_loader)) parts.emplace_back("Level Zero's loader");
+  if (lacks(intel_gpu_driver)) parts.emplace_back("Intel's GPU driver");
+  const bool cannot_start = !parts.empty();
+  if (lacks(intel_gpu_compiler)) parts.emplace_back("Intel's GPU compiler");
+  Finding finding = make_finding(
+      cannot_start ? FindingCode("driver-library-missing") : FindingCode("jit-unavailable"),
+      Severity::error,
+      formatted("{} {} not installed", join(parts, " and "), parts.size() == 1 ? "is" : "are"),
+      {"the loader finds no " + join(*code.absent_libraries, ", ")},
+      intel_packages_fix(judged.snapshot, lacks(level_zero_loader), lacks(intel_gpu_driver)));
+  const bool has_opencl = std::ranges::any_of(
+      judged.snapshot.runtime.intel, [](const IntelRuntime& one) { return one.finds_gpu == true; });
+  if (has_opencl || (!cannot_start && !compiles)) {
+    finding.code = FindingCode("undetermined").name;
+    finding.severity = Severity::warning;
+    finding.summary += has_opencl ? ", but SYCL may use OpenCL, which lists the GPU"
+                                  : ", which code that is built ahead of time may not need";
+  }
+  return finding;
+}
+
+std::optional<Finding> sycl_code_finding(const DeviceCode& code, const IntelChip& chip,
+                                         const SyclTally& tally) {
+  const std::string name = short_name(code.file);
+  const std::vector evidence{formatted("{} has {}", code.file, join(tally.targets, ", "))};
+  const std::string advice = formatted(
+      R"(Use a build made with `-fsycl-targets=spir64_gen -Xs "-device {}"`.)", chip.name);
+  if (tally.lacking != 0 && tally.native == 0) {
+    return make_finding(
+        "undetermined", Severity::warning,
+        formatted("{} has no machine code for {} ({}), and {}", name, chip.name, chip.ip,
+                  tally.modules + tally.compiled == 0 ? "no SPIR-V, so it is unlikely to run"
+                                                      : "SYCL may not fall back on its SPIR-V"),
+        evidence, advice);
+  }
+  if (tally.compiles()) {
+    return make_finding(
+        "jit-only", tally.native == 0 ? Severity::warning : Severity::note,
+        formatted("{}{} is compiled for this GPU when it starts, so the first start is slow",
+                  tally.native == 0 ? "" : "part of ", name),
+        evidence, code.provenance ? "" : advice);
+  }
+  if (tally.unread == 0 || tally.native != 0) return std::nullopt;
+  return make_finding("undetermined", Severity::warning,
+                      name + " has code whose targets could not be read", evidence, "");
+}
+
+}  // namespace
+
+FileJudgement judge_sycl_file(const JudgedCase& judged, const DeviceCode& code) {
+  const IntelChip* chip = intel_chip(judged.device);
+  const SyclTally tally(code, *chip);
+  FileJudgement result;
+  for (const auto& finding : {system_libraries_finding(judged, code, tally.compiles()),
+                              sycl_code_finding(code, *chip, tally)}) {
+    const bool is_refused =
+        !result.findings.empty() && result.findings.front().severity == Severity::error;
+    if (finding && !is_refused) result.findings.push_back(*finding);
+  }
+  if (tally.uses_doubles && !chip->has_doubles) {
+    result.findings.push_back(make_finding(
+        "architecture-unsupported", Severity::warning,
+        formatted("some kernels of {} use doubles, which this GPU lacks, and will be refused",
+                  short_name(code.file)),
+        {code.file}, "Keep to single precision."));
+  }
+  return result;
+}
+
+}  // namespace whichgpu
