@@ -59,9 +59,12 @@ def variant_of(declared: str, files: list[dict[str, Any]]) -> tuple[str, str]:
     if found := re.search(r"\+(cu(\d+)(\d))\b", declared):
         return found[1], f"{found[2]}.{found[3]}"
     code = [one for file in files for one in file.get("code", [])]
-    majors = {one["toolkit"] for one in code if one["runtime"] == "CUDA" and "toolkit" in one}
-    if len(majors) == 1:
-        return f"cu{min(majors)}", str(min(majors))
+    for runtime, tag in (("CUDA", "cu"), ("HIP", "rocm")):
+        majors = {one["toolkit"] for one in code if one["runtime"] == runtime and "toolkit" in one}
+        if len(majors) == 1:
+            return f"{tag}{min(majors)}", str(min(majors))
+        if majors:
+            break
     return ("gpu" if files else "cpu"), ""
 
 
