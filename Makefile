@@ -5,14 +5,13 @@
 export PATH := $(CURDIR)/build/venv/bin:$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell nproc)
 export CMAKE_EXPORT_COMPILE_COMMANDS := ON
-ifneq ($(shell command -v ccache),)
-export CMAKE_CXX_COMPILER_LAUNCHER ?= ccache
 export CCACHE_BASEDIR ?= $(CURDIR)
-endif
+# Left to the shell, since ccache may be installed only by an earlier line of the same recipe.
+CCACHE = -DCMAKE_CXX_COMPILER_LAUNCHER="$${CMAKE_CXX_COMPILER_LAUNCHER-$$(command -v ccache)}"
 
 # $(call compile,FOLDER,OPTIONS). It is for make, so that tests/install finds its objects in ccache.
-compile = cmake -S . -B $(1) --log-level=NOTICE -DCMAKE_TARGET_MESSAGES=OFF $(2) $(CMAKE_FLAGS) && \
-	MAKEFLAGS= cmake --build $(1)
+compile = cmake -S . -B $(1) --log-level=NOTICE -DCMAKE_TARGET_MESSAGES=OFF $(CCACHE) \
+	$(2) $(CMAKE_FLAGS) && MAKEFLAGS= cmake --build $(1)
 UNOPTIMISED = -DCMAKE_BUILD_TYPE=None -DWHICHGPU_BUILD_TESTS=ON
 SANITIZERS = address,undefined thread
 PYTEST = build/venv/bin/python -m pytest -q -n auto --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)
@@ -36,7 +35,7 @@ windows:
 test:
 	scripts/setup.sh build windows test
 	$(call compile,build,-DWHICHGPU_BUILD_TESTS=ON)
-	$(if $(NEEDS_WINDOWS),scripts/build_windows.sh $(UNOPTIMISED) $(CMAKE_FLAGS))
+	$(if $(NEEDS_WINDOWS),scripts/build_windows.sh $(CCACHE) $(UNOPTIMISED) $(CMAKE_FLAGS))
 	$(PYTEST) $(TESTS)
 
 # These two need an NVIDIA GPU, and use the active Python, which may hold PyTorch or ONNX Runtime.

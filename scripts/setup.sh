@@ -5,13 +5,13 @@ cd "$(dirname "$0")/.."
 
 packages() {
   case $1 in
-  build) echo g++ make cmake git ca-certificates pci.ids \
+  build) echo g++ make cmake ccache git ca-certificates pci.ids \
     libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev zlib1g-dev libzstd-dev ;;
   windows) echo g++-mingw-w64-x86-64-posix libz-mingw-w64-dev lld llvm ninja-build ;;
   gpu) echo python3 python3-pytest libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev hwloc-nox ;;
   cluster) echo iproute2 munge slurm-client slurmctld slurmd ;;
   lint) echo clang-format clang-tidy-22 ;;
-  test) echo python3 python3-venv ccache pkg-config dpkg-dev file groff-base zsh \
+  test) echo python3 python3-venv pkg-config dpkg-dev file groff-base zsh \
     libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev mesa-vulkan-drivers \
     hwloc-nox openmpi-bin graphviz wine wine64 ;;
   *) echo "setup.sh: no group is named $1" >&2 && exit 2 ;;
