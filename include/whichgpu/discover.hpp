@@ -12,7 +12,8 @@
 namespace whichgpu {
 
 struct DiscoverOptions {
-  /// When empty: `management`, and then `runtime` only if CUDA's order cannot be derived.
+  /// When empty: `management`, and then `runtime` only if CUDA's order cannot be derived, or a GPU
+  /// may use the host's memory, which only CUDA measures.
   std::optional<Depth> depth;
   /// One deadline for all vendor libraries. A source that misses it costs only its own facts.
   std::chrono::milliseconds timeout = std::chrono::seconds(20);

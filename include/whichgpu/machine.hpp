@@ -108,6 +108,15 @@ struct Device {
   std::vector<Match> matches;
   /// For each empty field that a source tried and failed to read, the reason, by field name.
   std::map<std::string, std::string> unreadable;
+
+  /// It computes in the host's memory, as GB10, a Jetson or an APU does. `free_memory_bytes` is
+  /// then what the kernel could still give it, and the host's programs draw on the same.
+  std::optional<bool> unified_memory{};
+  std::optional<int> multiprocessors{};  ///< NVIDIA's SMs, or AMD's compute units.
+  std::optional<bool> virtual_memory{};  ///< Whether `cuMemCreate`, `cuMemMap` and their kin work.
+  /// By another device's id: whether this one can use that one's memory directly. A device that is
+  /// not in it is another vendor's, or was not asked about.
+  std::map<std::string, bool> peer_access{};
 };
 
 /// An adapter that is no accelerator, such as a server's BMC or a framebuffer.

@@ -8,6 +8,7 @@
  *            are written as for the command's flags. An unknown name is an error.
  * Facts      Names and spellings are those of the JSON. What is unknown or not applicable is NULL
  *            or -1, as is any fact of a NULL handle and any item past the end of a list.
+ *            So test a fact that is yes or no with `== 1` or `== 0`.
  * Threads    Handles never change, and every function may be called from any thread.
  * Text       UTF-8 on every system. */
 #ifndef WHICHGPU_WHICHGPU_H
@@ -40,6 +41,11 @@ typedef struct whichgpu_health_report whichgpu_health_report;
 typedef struct whichgpu_verdicts whichgpu_verdicts;
 typedef struct whichgpu_verdict whichgpu_verdict;
 typedef struct whichgpu_selection whichgpu_selection;
+typedef struct whichgpu_monitor whichgpu_monitor;
+typedef struct whichgpu_placement whichgpu_placement;
+typedef struct whichgpu_comparison whichgpu_comparison;
+typedef struct whichgpu_group whichgpu_group;
+typedef struct whichgpu_difference whichgpu_difference;
 
 /* This library's version, such as "1.0.0". */
 WHICHGPU_API const char* whichgpu_version(void);
@@ -50,7 +56,7 @@ WHICHGPU_API void whichgpu_text_free(char* text);
 /* Machines */
 
 /* Finds every accelerator. It never starts CUDA in the caller and changes no process state.
- *   depth=files|management|runtime  Default: only as deep as CUDA's numbering needs.
+ *   depth=files|management|runtime  Default: as deep as CUDA's numbers and the memory's size need.
  *   depth=launch                    Also runs a tiny kernel on each GPU, in a helper process.
  *   timeout=SECONDS                 One deadline for all vendor libraries. Default: 20.
  *   from=FILE                       A snapshot to use in place of this machine.
@@ -79,6 +85,9 @@ WHICHGPU_API const whichgpu_device* whichgpu_machine_device(const whichgpu_machi
 /* The one device that `key` names: a UUID, a PCI address, a LUID, "cuda:1", "nvml:0", ... */
 WHICHGPU_API whichgpu_status whichgpu_find_device(const whichgpu_machine* machine, const char* key,
                                                   const whichgpu_device** device);
+/* What a reader of the devices must know: a source that failed, or orders that differ. */
+WHICHGPU_API size_t whichgpu_machine_warning_count(const whichgpu_machine* machine);
+WHICHGPU_API const char* whichgpu_machine_warning(const whichgpu_machine* machine, size_t position);
 /* What `whichgpu list --json` prints. It has every fact, also those with no function below. */
 WHICHGPU_API whichgpu_status whichgpu_machine_json(const whichgpu_machine* machine, char** json);
 /* What `whichgpu topo --json` prints.
@@ -110,6 +119,50 @@ WHICHGPU_API int64_t whichgpu_device_memory_bytes(const whichgpu_device* device)
 WHICHGPU_API int whichgpu_device_numa_node(const whichgpu_device* device);
 /* Its number in one API: "cuda", "nvml", "minor", "drm_card", "hip", "vulkan", ... */
 WHICHGPU_API int whichgpu_device_index(const whichgpu_device* device, const char* api);
+WHICHGPU_API int whichgpu_device_vendor_id(const whichgpu_device* device);
+WHICHGPU_API int whichgpu_device_product_id(const whichgpu_device* device);
+WHICHGPU_API int whichgpu_device_compute_capability_major(const whichgpu_device* device);
+WHICHGPU_API int whichgpu_device_compute_capability_minor(const whichgpu_device* device);
+/* AMD's architecture, such as "gfx90a". */
+WHICHGPU_API const char* whichgpu_device_gfx_target(const whichgpu_device* device);
+WHICHGPU_API const char* whichgpu_device_kernel_driver(const whichgpu_device* device);
+/* The newest CUDA that the driver supports: "12.8", and 12080 as cuDriverGetVersion gives it. */
+WHICHGPU_API const char* whichgpu_device_cuda_version(const whichgpu_device* device);
+WHICHGPU_API int whichgpu_device_cuda_version_number(const whichgpu_device* device);
+/* When it was discovered or refreshed. With unified memory, what the kernel could still give it. */
+WHICHGPU_API int64_t whichgpu_device_free_memory_bytes(const whichgpu_device* device);
+/* Peak, in bytes a second. */
+WHICHGPU_API int64_t whichgpu_device_memory_bandwidth(const whichgpu_device* device);
+WHICHGPU_API int whichgpu_device_power_limit_watts(const whichgpu_device* device);
+/* 1 if it computes in the host's memory, as GB10, a Jetson or an APU does. */
+WHICHGPU_API int whichgpu_device_unified_memory(const whichgpu_device* device);
+/* For an NVIDIA GPU, the next five need depth=runtime, and that no mask hides it. */
+WHICHGPU_API int whichgpu_device_integrated(const whichgpu_device* device);
+WHICHGPU_API int whichgpu_device_hardware_decompression(const whichgpu_device* device);
+/* NVIDIA's SMs, or AMD's compute units. */
+WHICHGPU_API int whichgpu_device_multiprocessors(const whichgpu_device* device);
+/* 1 if cuMemCreate, cuMemMap and their kin work. */
+WHICHGPU_API int whichgpu_device_virtual_memory(const whichgpu_device* device);
+/* 1 if `device` can use the memory of `peer` directly. -1 also for itself and another vendor's. */
+WHICHGPU_API int whichgpu_device_peer_access(const whichgpu_device* device,
+                                             const whichgpu_device* peer);
+/* Why a fact such as "free_memory_bytes" is unknown, if a source tried to read it and failed. */
+WHICHGPU_API const char* whichgpu_device_unreadable(const whichgpu_device* device,
+                                                    const char* fact);
+
+/* Free memory as it is now, without a new discovery */
+
+/* Discovers once, with the options of whichgpu_discover but depth=launch. If the machine has NVIDIA
+ * GPUs, a helper process then stays, with NVML open, until the monitor is freed. */
+WHICHGPU_API whichgpu_status whichgpu_monitor_open(const char* const* options,
+                                                   whichgpu_monitor** monitor);
+WHICHGPU_API void whichgpu_monitor_free(whichgpu_monitor* monitor);
+/* A new machine, which outlives the monitor: free memory is as it is now, and all else as it was
+ * discovered. A figure that cannot be read is -1, never old. A snapshot keeps its figures.
+ * A forked child may call too. A helper that has died is replaced. A driver that hangs is waited
+ * for until the timeout, and its GPU is then left alone for three times as long. */
+WHICHGPU_API whichgpu_status whichgpu_monitor_refresh(const whichgpu_monitor* monitor,
+                                                      whichgpu_machine** machine);
 
 /* What is wrong: `whichgpu doctor` */
 
@@ -265,8 +318,94 @@ WHICHGPU_API const char* whichgpu_selection_environment(const whichgpu_selection
 /* Why the device with this id was not chosen; NULL if it was. */
 WHICHGPU_API const char* whichgpu_selection_passed_over(const whichgpu_selection* selection,
                                                         const char* id);
+/* Why the choice may not be the best, or not take effect. */
+WHICHGPU_API size_t whichgpu_selection_warning_count(const whichgpu_selection* selection);
+WHICHGPU_API const char* whichgpu_selection_warning(const whichgpu_selection* selection,
+                                                    size_t position);
 WHICHGPU_API whichgpu_status whichgpu_selection_json(const whichgpu_selection* selection,
                                                      char** json);
+
+/* Where a job should run: `whichgpu run --dry-run` */
+
+/* Plans within this thread's CPUs and its launcher's variables, and changes nothing. A request that
+ * cannot be met in full is no failure: the placement then has no device. Beside those of
+ * whichgpu_select, the options are:
+ *   per_rank=true      Give each local rank of mpirun, srun or torchrun GPUs of its own.
+ *   share=true         Let ranks share GPUs when there are too few.
+ *   keep_visible=true  Leave all ranks' GPUs visible, for set_device(LOCAL_RANK).
+ *   no_bind_cpus=true  Plan no CPUs.
+ *   memory_policy=preferred|bind|none  Default: preferred.
+ *   nic_level=present|active|ip        What a NIC needs to be used. Default: active. */
+WHICHGPU_API whichgpu_status whichgpu_place(const whichgpu_machine* machine,
+                                            const char* const* options,
+                                            whichgpu_placement** placement);
+WHICHGPU_API void whichgpu_placement_free(whichgpu_placement* placement);
+WHICHGPU_API size_t whichgpu_placement_device_count(const whichgpu_placement* placement);
+WHICHGPU_API const whichgpu_device* whichgpu_placement_device(const whichgpu_placement* placement,
+                                                              size_t position);
+/* The variables to set, each as "NAME=value". */
+WHICHGPU_API size_t whichgpu_placement_environment_count(const whichgpu_placement* placement);
+WHICHGPU_API const char* whichgpu_placement_environment(const whichgpu_placement* placement,
+                                                        size_t position);
+/* 0 if no variable can name the devices, so that a job would see other GPUs too. */
+WHICHGPU_API int whichgpu_placement_enforceable(const whichgpu_placement* placement);
+/* There are none if the affinity should stay as it is. */
+WHICHGPU_API size_t whichgpu_placement_cpu_count(const whichgpu_placement* placement);
+WHICHGPU_API int whichgpu_placement_cpu(const whichgpu_placement* placement, size_t position);
+/* "preferred", "bind" or "none", for the NUMA nodes below. */
+WHICHGPU_API const char* whichgpu_placement_memory_policy(const whichgpu_placement* placement);
+WHICHGPU_API size_t whichgpu_placement_memory_node_count(const whichgpu_placement* placement);
+WHICHGPU_API int whichgpu_placement_memory_node(const whichgpu_placement* placement,
+                                                size_t position);
+WHICHGPU_API size_t whichgpu_placement_nic_count(const whichgpu_placement* placement);
+WHICHGPU_API const char* whichgpu_placement_nic(const whichgpu_placement* placement,
+                                                size_t position);
+/* With per_rank: this process's rank on this host, and how many there are. */
+WHICHGPU_API int whichgpu_placement_rank(const whichgpu_placement* placement);
+WHICHGPU_API int whichgpu_placement_local_size(const whichgpu_placement* placement);
+WHICHGPU_API size_t whichgpu_placement_warning_count(const whichgpu_placement* placement);
+WHICHGPU_API const char* whichgpu_placement_warning(const whichgpu_placement* placement,
+                                                    size_t position);
+/* If there is no device: why the one with this id was not chosen. */
+WHICHGPU_API const char* whichgpu_placement_passed_over(const whichgpu_placement* placement,
+                                                        const char* id);
+WHICHGPU_API whichgpu_status whichgpu_placement_json(const whichgpu_placement* placement,
+                                                     char** json);
+
+/* How machines differ: `whichgpu diff` */
+
+/* `snapshots` is a list of files or folders that ends with NULL. A file that cannot be read is no
+ * failure: it is among the unreadable. There are no options yet. */
+WHICHGPU_API whichgpu_status whichgpu_diff(const char* const* snapshots, const char* const* options,
+                                           whichgpu_comparison** comparison);
+WHICHGPU_API void whichgpu_comparison_free(whichgpu_comparison* comparison);
+/* Groups of identical machines. The first is the reference, which is the commonest kind. */
+WHICHGPU_API size_t whichgpu_comparison_group_count(const whichgpu_comparison* comparison);
+WHICHGPU_API const whichgpu_group* whichgpu_comparison_group(const whichgpu_comparison* comparison,
+                                                             size_t position);
+/* For each file that could not be read, a message that names it. */
+WHICHGPU_API size_t whichgpu_comparison_unreadable_count(const whichgpu_comparison* comparison);
+WHICHGPU_API const char* whichgpu_comparison_unreadable(const whichgpu_comparison* comparison,
+                                                        size_t position);
+WHICHGPU_API whichgpu_status whichgpu_comparison_json(const whichgpu_comparison* comparison,
+                                                      char** json);
+
+/* A machine is named after its file. */
+WHICHGPU_API size_t whichgpu_group_machine_count(const whichgpu_group* group);
+WHICHGPU_API const char* whichgpu_group_machine(const whichgpu_group* group, size_t position);
+/* How they depart from the reference. */
+WHICHGPU_API size_t whichgpu_group_difference_count(const whichgpu_group* group);
+WHICHGPU_API const whichgpu_difference* whichgpu_group_difference(const whichgpu_group* group,
+                                                                  size_t position);
+
+/* "machine", "GPU 0000:17:00.0", ... */
+WHICHGPU_API const char* whichgpu_difference_subject(const whichgpu_difference* difference);
+/* "presence", "driver_version", "pcie_width", ... */
+WHICHGPU_API const char* whichgpu_difference_property(const whichgpu_difference* difference);
+/* On the reference, and in this group. Each is NULL where there is no such thing. */
+WHICHGPU_API const char* whichgpu_difference_expected(const whichgpu_difference* difference);
+WHICHGPU_API const char* whichgpu_difference_found(const whichgpu_difference* difference);
+WHICHGPU_API const char* whichgpu_difference_summary(const whichgpu_difference* difference);
 
 /* The GPU code in a binary, wheel or folder: what `whichgpu inspect --json` prints. Nothing is run.
  * There are no options yet. */

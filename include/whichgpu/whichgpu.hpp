@@ -11,6 +11,7 @@
 #include "whichgpu/json.hpp"
 #include "whichgpu/judge.hpp"
 #include "whichgpu/machine.hpp"
+#include "whichgpu/monitor.hpp"
 #include "whichgpu/placement.hpp"
 #include "whichgpu/requirements.hpp"
 #include "whichgpu/select.hpp"

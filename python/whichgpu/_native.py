@@ -7,7 +7,8 @@ import ctypes
 import functools
 import os
 import sys
-from collections.abc import Iterator, Mapping
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ._errors import BadInputError, Error, InvalidArgumentError, NotFoundError
@@ -45,15 +46,20 @@ def c_string(value: object) -> bytes:
     return encoded
 
 
+def strings(values: Iterable[object]) -> ctypes.Array[ctypes.c_char_p]:
+    """A list that ends with NULL."""
+    entries = [c_string(value) for value in values]
+    return (ctypes.c_char_p * (len(entries) + 1))(*entries)
+
+
 def options(given: Mapping[str, object]) -> ctypes.Array[ctypes.c_char_p]:
     """A C option list. None leaves an option out, and a list repeats it."""
-    entries = [
+    return strings(
         name.encode() + b"=" + c_string(value)
         for name, values in given.items()
         for value in (values if isinstance(values, list) else [values])
         if value is not None
-    ]
-    return (ctypes.c_char_p * (len(entries) + 1))(*entries)
+    )
 
 
 def fact(function: str, *arguments: object) -> str:
@@ -61,6 +67,14 @@ def fact(function: str, *arguments: object) -> str:
     read = _library()[f"whichgpu_{function}"]
     read.restype = ctypes.c_char_p
     return bytes(read(*arguments)).decode(errors="backslashreplace")
+
+
+def size(function: str, *arguments: object) -> int | None:
+    """The result of a function that returns an int64_t, or -1 for unknown."""
+    read = _library()[f"whichgpu_{function}"]
+    read.restype = ctypes.c_int64
+    value = int(read(*arguments))
+    return None if value < 0 else value
 
 
 def call(function: str, *arguments: object) -> None:
@@ -84,6 +98,15 @@ def owned(kind: str, function: str, *arguments: object) -> Iterator[Handle]:
         yield result
     finally:
         getattr(_library(), f"whichgpu_{kind}_free")(result)
+
+
+class Kept:
+    """As `owned`, for a handle that is released with the last reference to this."""
+
+    def __init__(self, kind: str, function: str, *arguments: object) -> None:
+        self.handle = borrowed(function, *arguments)
+        release = weakref.finalize(self, getattr(_library(), f"whichgpu_{kind}_free"), self.handle)
+        release.atexit = False  # A daemon thread may still be using it.
 
 
 def text(function: str, *arguments: object) -> str:

@@ -13,7 +13,19 @@ from typing import Union
 from . import _native
 from ._errors import InvalidArgumentError
 from ._records import read
-from ._results import Check, Device, Diagnosis, Health, Inspection, Machine, Selection, Suggestions
+from ._results import (
+    Check,
+    Comparison,
+    Device,
+    Devices,
+    Diagnosis,
+    Health,
+    Inspection,
+    Machine,
+    Placement,
+    Selection,
+    Suggestions,
+)
 from ._topology import Topology
 
 StrPath = Union[str, "os.PathLike[str]"]
@@ -37,7 +49,7 @@ def _discover(
 def _each(values: StrPath | float | Iterable[StrPath | float] | None) -> list[object] | None:
     if values is None:
         return None
-    return [values] if isinstance(values, (str, float, int, PathLike)) else list(values)
+    return [values] if isinstance(values, (str, bytes, float, int, PathLike)) else list(values)
 
 
 def _drivers(driver: Drivers, cuda: CudaVersions) -> dict[str, object]:
@@ -100,7 +112,7 @@ def devices(
     if not machine.devices:
         for warning in machine.warnings:
             warnings.warn(warning, RuntimeWarning, stacklevel=2)
-    return list(machine.devices)
+    return Devices(machine.devices)
 
 
 def device(
@@ -269,6 +281,32 @@ def _size(name: str, size: int | str | None) -> str | None:
     return f"{size}B"
 
 
+def _wanted(
+    for_: StrPath | None,
+    count: int | str,
+    min_memory: int | str | None,
+    min_free_memory: int | str | None,
+    policy: str,
+    by: str,
+    python: StrPath | None,
+) -> dict[str, object]:
+    """The options that say which devices a job needs."""
+    return {
+        "for": None if for_ is None else _target(for_),
+        "count": str(count),
+        "min_memory": _size("min_memory", min_memory),
+        "min_free_memory": _size("min_free_memory", min_free_memory),
+        "policy": policy,
+        "by": by,
+        "python": _interpreter(python),
+    }
+
+
+def _selected(machine: _native.Handle, wanted: dict[str, object]) -> Selection:
+    with _native.owned("selection", "select", machine, _native.options(wanted)) as selection:
+        return read(Selection, _native.text("selection_json", selection))
+
+
 def pick(
     for_: StrPath | None = None,
     *,
@@ -290,20 +328,63 @@ def pick(
     full, there is no device, and `passed_over` says why. This process's environment is not changed.
     With `by="index"` the variables give numbers and pin the order, for programs that refuse UUIDs.
     """
-    wanted = {
-        "for": None if for_ is None else _target(for_),
-        "count": str(count),
-        "min_memory": _size("min_memory", min_memory),
-        "min_free_memory": _size("min_free_memory", min_free_memory),
-        "policy": policy,
-        "by": by,
-        "python": _interpreter(python),
-    }
+    wanted = _wanted(for_, count, min_memory, min_free_memory, policy, by, python)
+    with _discover(from_, root, depth, timeout) as machine:
+        return _selected(machine, wanted)
+
+
+def place(
+    for_: StrPath | None = None,
+    *,
+    count: int | str = 1,
+    min_memory: int | str | None = None,
+    min_free_memory: int | str | None = None,
+    policy: str = "performance",
+    by: str = "uuid",
+    per_rank: bool = False,
+    share: bool = False,
+    keep_visible: bool = False,
+    no_bind_cpus: bool = False,
+    memory_policy: str = "preferred",
+    nic_level: str = "active",
+    python: StrPath | None = None,
+    from_: StrPath | None = None,
+    root: StrPath | None = None,
+    depth: str | None = None,
+    timeout: float | None = None,
+) -> Placement:
+    """Where a job should run: the GPUs of `pick`, and the CPUs, memory and NICs beside them.
+
+    It is the plan of `whichgpu run`, within this thread's CPUs, and changes nothing. With
+    `per_rank`, each local rank of mpirun, srun or torchrun gets `count` GPUs of its own; `share`
+    deals them out in turn if there are too few, and `keep_visible` leaves all ranks' GPUs visible.
+    `memory_policy` is "preferred", "bind" or "none".
+    """
+    wanted = _wanted(for_, count, min_memory, min_free_memory, policy, by, python)
+    wanted.update(
+        per_rank=bool(per_rank),
+        share=bool(share),
+        keep_visible=bool(keep_visible),
+        no_bind_cpus=bool(no_bind_cpus),
+        memory_policy=memory_policy,
+        nic_level=nic_level,
+    )
     with (
-        _discover(from_, root, depth, timeout) as machine,
-        _native.owned("selection", "select", machine, _native.options(wanted)) as selection,
+        _discover(from_, root, depth, timeout, signals="gpus") as machine,
+        _native.owned("placement", "place", machine, _native.options(wanted)) as placement,
     ):
-        return read(Selection, _native.text("selection_json", selection))
+        return read(Placement, _native.text("placement_json", placement))
+
+
+def diff(*snapshots: StrPath | Iterable[StrPath]) -> Comparison:
+    """Groups the identical machines among snapshots, and says how each group differs.
+
+    A folder stands for the .json files in it. What always differs, such as UUIDs and free memory,
+    is ignored. A file that cannot be read is among `unreadable`, and does not stop the rest.
+    """
+    paths = _native.strings(path for given in snapshots for path in _each(given) or ())
+    with _native.owned("comparison", "diff", paths, None) as comparison:
+        return read(Comparison, _native.text("comparison_json", comparison))
 
 
 def topology(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import json
 from collections.abc import Callable
 from typing import Any, TypeVar, Union, get_args, get_origin
@@ -23,6 +24,9 @@ def _reader(kind: Any) -> Callable[[Any], Any]:
     return lambda value: value
 
 
+_cached_reader: Callable[[Any], Callable[[Any], Any]] = functools.cache(_reader)
+
+
 def read(kind: type[Record], text: str) -> Record:
-    record: Record = _reader(kind)(json.loads(text))
+    record: Record = _cached_reader(kind)(json.loads(text))
     return record

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Optional
 
+from ._html import Tabular
+
 
 @dataclass(frozen=True)
 class DeviceIndex:
@@ -33,8 +35,8 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Device:
-    """A GPU, a slice of one, or an NPU."""
+class _DeviceCore(Tabular):
+    """The fields that have no default, apart so that `DeviceTopology` can put its own next."""
 
     id: str
     kind: str
@@ -67,13 +69,35 @@ class Device:
 
 
 @dataclass(frozen=True)
+class Device(_DeviceCore):
+    """A GPU, a slice of one, or an NPU.
+
+    With `unified_memory` it computes in the host's memory, and `free_memory_bytes` is what the
+    kernel could still give it. `peer_access` says, by another device's id, whether this one can use
+    that one's memory directly; a device that is not in it is another vendor's, or was not asked
+    about. That, `multiprocessors` and `virtual_memory` need `depth="runtime"` on NVIDIA's GPUs.
+    """
+
+    unified_memory: Optional[bool] = None
+    multiprocessors: Optional[int] = None
+    compute_capability_major: Optional[int] = None
+    compute_capability_minor: Optional[int] = None
+    virtual_memory: Optional[bool] = None
+    peer_access: dict[str, bool] = field(hash=False, default_factory=dict)
+
+
+class Devices(Tabular, list[Device]):
+    """A list that a notebook shows as a table."""
+
+
+@dataclass(frozen=True)
 class Machine:
     devices: tuple[Device, ...]
     warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Tabular):
     """Something wrong or worth knowing, with what was seen and what fixes it."""
 
     code: str
@@ -104,7 +128,7 @@ class CheckResult:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(Tabular):
     """Iterates over its findings, root cause first, and is true if conclusive with no error."""
 
     findings: tuple[Finding, ...]
@@ -129,7 +153,7 @@ class HealthReading:
 
 
 @dataclass(frozen=True)
-class Health:
+class Health(Tabular):
     """Iterates over its findings, errors first, and is true if the node is fit for jobs."""
 
     fit: bool
@@ -173,7 +197,7 @@ class NotJudged:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verdict(Tabular):
     """Whether a target can use one device."""
 
     target: str
@@ -194,7 +218,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Tabular):
     """Iterates over its verdicts, and is true if `answer` is "yes", not "no" or "unknown"."""
 
     answer: str
@@ -222,7 +246,7 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class Suggestions:
+class Suggestions(Tabular):
     """Iterates over its suggestions, and is true if builds that fit were found."""
 
     answer: str
@@ -250,7 +274,7 @@ class PassedOver:
 
 
 @dataclass(frozen=True)
-class Selection:
+class Selection(Tabular):
     """Iterates over its devices, best first, and is true if the request was met."""
 
     devices: tuple[Device, ...]
@@ -266,6 +290,87 @@ class Selection:
 
 
 @dataclass(frozen=True)
+class LocalRank:
+    """This process's rank on this host, and how many there are."""
+
+    launcher: str
+    rank: int
+    size: Optional[int]
+
+
+@dataclass(frozen=True)
+class Placement(Tabular):
+    """Iterates over its devices, and is true if the request was met and the variables enforce it.
+
+    `cpus` is written as Linux does, "0-47,96-143", and is None if the affinity should stay.
+    """
+
+    devices: tuple[Device, ...]
+    passed_over: tuple[PassedOver, ...]
+    local_rank: Optional[LocalRank]
+    environment: dict[str, str] = field(hash=False)
+    enforceable: bool
+    cpus: Optional[str]
+    memory_policy: str
+    memory_nodes: tuple[int, ...]
+    nics: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def cpu_set(self) -> frozenset[int]:
+        """`cpus` as `os.sched_setaffinity` takes them."""
+        spans = [span.split("-") for span in self.cpus.split(",")] if self.cpus else []
+        return frozenset(cpu for ends in spans for cpu in range(int(ends[0]), int(ends[-1]) + 1))
+
+    def __iter__(self) -> Iterator[Device]:
+        return iter(self.devices)
+
+    def __bool__(self) -> bool:
+        return bool(self.devices) and self.enforceable
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One way in which machines depart from the reference, which has the `expected`."""
+
+    subject: str
+    property: str
+    expected: Optional[str]
+    found: Optional[str]
+    summary: str
+
+
+@dataclass(frozen=True)
+class MachineGroup:
+    """Identical machines, each named after its file."""
+
+    machines: tuple[str, ...]
+    differences: tuple[Difference, ...]
+
+
+@dataclass(frozen=True)
+class UnreadableFile:
+    """A snapshot that could not be compared."""
+
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Comparison(Tabular):
+    """Iterates over its groups, the reference first. True if all were read, and all are alike."""
+
+    groups: tuple[MachineGroup, ...]
+    unreadable: tuple[UnreadableFile, ...]
+
+    def __iter__(self) -> Iterator[MachineGroup]:
+        return iter(self.groups)
+
+    def __bool__(self) -> bool:
+        return len(self.groups) == 1 and not self.unreadable
+
+
+@dataclass(frozen=True)
 class TargetCount:
     """How many images there are for one target, such as `sm_90a` or `compute_80`."""
 
@@ -275,7 +380,7 @@ class TargetCount:
 
 
 @dataclass(frozen=True)
-class CodeSummary:
+class CodeSummary(Tabular):
     """The GPU code in one file, and the GPU libraries that it needs."""
 
     path: str

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Optional
 
-from ._results import Device
+from ._html import Tabular
+from ._results import Device, _DeviceCore
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,7 @@ class _Attachment:
 
 
 @dataclass(frozen=True)
-class DeviceTopology(_Attachment, Device):
-    """A device and its surroundings. A MIG instance has those of its GPU."""
-
+class _Surroundings(_Attachment, _DeviceCore):
     cpus: Optional[str]
     memory_nodes: tuple[int, ...]
     device_memory_node: Optional[int]
@@ -38,6 +37,11 @@ class DeviceTopology(_Attachment, Device):
     nearest_storage: tuple[str, ...]
     uplink_width: Optional[int] = None
     uplink_max_width: Optional[int] = None
+
+
+@dataclass(frozen=True)
+class DeviceTopology(Device, _Surroundings):
+    """A device and its surroundings. A MIG instance has those of its GPU."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,7 @@ class Path:
 
 
 @dataclass(frozen=True)
-class Topology:
+class Topology(Tabular):
     """What stands beside each GPU, and the paths between GPUs, NICs and drives."""
 
     devices: tuple[DeviceTopology, ...]

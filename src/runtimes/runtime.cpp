@@ -58,6 +58,10 @@ Machine identify(std::shared_ptr<const Snapshot> snapshot) {
     for (const Runtime& runtime : runtimes()) {
       if (runtime.number_devices != nullptr) runtime.number_devices(facts, roster);
     }
+    for (Device& device : roster.devices) {
+      const auto& startup = runtime_of(device).startup;
+      if (startup) device.unified_memory = startup->uses_host_memory(device);
+    }
   });
   for (const Runtime& runtime : runtimes()) {
     if (runtime.order_warning == nullptr) continue;

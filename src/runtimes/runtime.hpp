@@ -57,8 +57,8 @@ struct Startup {
   CheckResult (*launch_check)(const Device& device, const Snapshot& snapshot);
   /// How to start this kind of container with its GPUs.
   Fix (*attach_gpus_fix)(const Examination& exam);
-  /// Whether the device may use the host's memory, which only a start tells and measures.
-  bool (*may_share_host_memory)(const Device& device);
+  /// Whether the device uses the host's memory, as far as that shows without a start.
+  std::optional<bool> (*uses_host_memory)(const Device& device);
 };
 
 /// What a scheduler is told of its devices.

@@ -20,7 +20,7 @@ def enter(monkeypatch):
         for name in [name for name in os.environ if name.startswith(STEERING)]:
             monkeypatch.delenv(name)
         for name, value in machine.environment(**variables).items():
-            monkeypatch.setenv(name, value)
+            monkeypatch.setenv(name, str(value))
 
     return enter_machine
 

@@ -10,7 +10,9 @@ import pytest
 
 from support.bindings import COMPAT, LIBRARY, c_functions, needs_plain_build
 from support.cards import gpu
+from support.command import whichgpu
 from support.machine import Machine
+from support.paths import EXAMPLES
 
 pytestmark = needs_plain_build
 
@@ -90,7 +92,7 @@ def mixed(tmp_path, enter):
     cards = [
         gpu("a100", 0x17, mig=[10, 20]),
         gpu("rtx4090", 0x65, numa_node=1),
-        gpu("t4", 0x66),
+        gpu("t4", 0x66, faults={"nvmlDeviceGetMemoryInfo": 999}),
         gpu("t4", 0x67, kernel_driver="vfio-pci"),
     ]
     machine = Machine(tmp_path, cards)
@@ -111,6 +113,9 @@ def test_devices_equal_the_commands(mixed):
         assert made("find_device", handle, record["id"]) == device
         for api, number in {**record["index"], "no-such-api": None}.items():
             assert c("device_index", device, api) == (-1 if number is None else number)
+        for fact in ("memory_bytes", "no-such-fact"):
+            assert c("device_unreadable", device, fact) == record["unreadable"].get(fact)
+    assert items("machine", handle, "warning") == listed["warnings"]
 
 
 def test_findings_equal_the_commands(mixed):
@@ -169,6 +174,37 @@ def test_a_selection_equals_the_commands_and_outlives_its_machine(mixed):
     for passed in expected["passed_over"]:
         assert c("selection_passed_over", selection, passed["device"]) == passed["reason"]
     c("selection_free", selection)
+
+
+def test_a_placement_equals_the_commands(mixed):
+    machine, handle = mixed
+    for options, words in [(None, []), (["count=3"], ["-n", 3])]:
+        expected = machine.run("run", "--dry-run", "--json", "--depth", "runtime", *words).json
+        plan = made("place", handle, options)
+        assert parsed("placement_json", plan) == expected
+        assert c("placement_device_count", plan) == len(expected["devices"]) == (not words)
+        for passed in expected["passed_over"]:
+            assert c("placement_passed_over", plan, passed["device"]) == passed["reason"]
+        assert items("placement", plan, "warning") == expected["warnings"]
+        assert c("placement_cpu", plan, c("placement_cpu_count", plan)) == -1
+        assert (c("placement_rank", plan), c("placement_local_size", plan)) == (-1, -1)
+        c("placement_free", plan)
+
+
+def test_a_comparison_equals_the_commands():
+    expected = whichgpu("diff", EXAMPLES, "absent.json", "--json").json
+    comparison = made("diff", [str(EXAMPLES), "absent.json"], None)
+    assert parsed("comparison_json", comparison) == expected
+    assert items("comparison", comparison, "unreadable") == [expected["unreadable"][0]["reason"]]
+    for group, record in zip(
+        items("comparison", comparison, "group"), expected["groups"], strict=True
+    ):
+        assert items("group", group, "machine") == record["machines"]
+        for difference, facts in zip(
+            items("group", group, "difference"), record["differences"], strict=True
+        ):
+            expect_facts("difference", difference, facts)
+    c("comparison_free", comparison)
 
 
 @pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - {"version", "error_message"}))

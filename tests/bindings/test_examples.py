@@ -1,4 +1,6 @@
+from support.binaries import container, elf
 from support.bindings import needs_plain_build, python
+from support.cards import GIB, gpu
 from support.command import run
 from support.machine import Machine
 from support.paths import BUILD, REPOSITORY
@@ -30,3 +32,36 @@ def test_python(machine, tmp_path):
     assert python(script, env=machine.environment()).out.endswith("using NVIDIA H100 80GB HBM3\n")
     bare = python(script, env=Machine(tmp_path / "bare", driver=None).environment())
     assert (bare.status, bare.err) == (1, "no usable GPU\n") and bare.out
+
+
+def test_a_runtimes_start_up(tmp_path):
+    cards = [
+        gpu("gtx1050", 1),
+        gpu("h100", 2, free_memory=10 * GIB),
+        gpu("rtx4090", 3, free_memory=20 * GIB, multiprocessors=128),
+    ]
+    backend = tmp_path / "libbackend.so"
+    backend.write_bytes(elf(container("sm_89 sm_90")))
+    program, env = BUILD / "tests" / "start_up", Machine(tmp_path, cards).environment()
+    result = run([program, backend, "8GiB"], env)
+    assert result.status == 0 and result.out.startswith(f"{cards[0].name}: incompatible\n  ")
+    assert result.out.endswith(
+        f"using {cards[2].uuid}, with 20480 MiB free\n"
+        "  cuda:1, sm_89, 128 multiprocessors, virtual memory\n"
+        f"  CUDA_VISIBLE_DEVICES={cards[2].uuid}\n"
+    )
+    refused = run([program, backend, "30GiB"], env)
+    assert refused.status == 1 and "using the CPU" in refused.out and "20480 MiB" in refused.out
+    bare = run([program, backend, "8GiB"], Machine(tmp_path / "bare", driver=None).environment())
+    assert bare.status == 1 and "Fix: " in bare.out
+    mistyped = run([program, backend, "8"], env)
+    assert (mistyped.status, mistyped.out) == (2, "") and "is not a size" in mistyped.err
+
+
+@needs_plain_build
+def test_python_waits_for_memory(machine):
+    script = REPOSITORY / "examples" / "python" / "watch_memory.py"
+    assert python(script, "30GiB", env=machine.environment()).out.endswith(
+        f"{80 * GIB} bytes free\n"
+    )
+    assert "free memory" in python(script, "90GiB", 0, env=machine.environment()).err

@@ -11,7 +11,7 @@ from support.binaries import container, elf, install, virtual_environment
 from support.bindings import COMPAT, needs_plain_build, python
 from support.command import whichgpu
 from support.machine import Machine
-from support.paths import FIXTURES
+from support.paths import EXAMPLES, FIXTURES
 
 pytestmark = needs_plain_build
 
@@ -53,6 +53,36 @@ def test_every_json_key_is_a_field_with_the_commands_value(package, machine, ent
     )
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"count": 3},
+        {"per_rank": True, "keep_visible": True, "by": "index"},
+        {"per_rank": True, "share": True, "no_bind_cpus": True, "memory_policy": "none"},
+    ],
+)
+def test_place_is_the_plan_of_run(package, machine, enter, options):
+    machine.variables.update(LOCAL_RANK="1", LOCAL_WORLD_SIZE="3" if "share" in options else "2")
+    enter(machine)
+    words = [
+        f"--{name.replace('_', '-')}={value}".removesuffix("=True")
+        for name, value in options.items()
+    ]
+    printed = machine.run("run", "--dry-run", "--json", *words)
+    plan = package.place(**options)
+    assert (as_json(plan), bool(plan)) == (printed.json, printed.status == 0)
+    assert dataclasses.replace(plan, cpus="0-2,7").cpu_set == {0, 1, 2, 7}
+
+
+@pytest.mark.parametrize("files", [[PINNED, PINNED], [EXAMPLES], [PINNED, COMPAT / "kernel.ptx"]])
+def test_diff_is_the_commands(package, files):
+    printed = whichgpu("diff", "--json", *files)
+    comparison = package.diff(*files)
+    assert (as_json(comparison), bool(comparison)) == (printed.json, printed.status == 0)
+    assert package.diff(map(str, files)) == comparison
+
+
 def test_what_the_command_takes_as_typed_is_taken_here(package, machine, enter, tmp_path):
     enter(machine)
     assert package.device("/dev/nvidia1") == package.device("Xid (PCI:0000:00:05): 79")
@@ -79,6 +109,8 @@ def test_results_are_frozen_values(package):
         package.check("cuda12", from_=PINNED),
         package.pick(from_=PINNED),
         package.topology(from_=PINNED),
+        package.place(from_=PINNED),
+        package.diff(PINNED),
     ]
     for result in results:
         assert pickle.loads(pickle.dumps(result)) in {result}
@@ -140,6 +172,9 @@ def test_a_gpu_as_people_write_it(package, gpu):
         ("pick", {"count": None, "from_": PINNED}, ValueError, "all"),
         ("pick", {"min_memory": 24, "from_": PINNED}, ValueError, "24GiB"),
         ("pick", {"min_memory": "24", "from_": PINNED}, ValueError, "GiB"),
+        ("diff", {}, ValueError, "at least one snapshot"),
+        ("place", {"memory_policy": "tight", "from_": PINNED}, ValueError, "preferred"),
+        ("Monitor", {"from_": "absent.json"}, ValueError, "absent.json"),
         ("inspect", {"path": PINNED}, ValueError, "machine.json"),
     ],
 )

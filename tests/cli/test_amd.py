@@ -69,6 +69,9 @@ def test_the_real_mi300_server_is_eight_cards_in_partitions(kfd_capture):
     assert all(d["parent"] == cards[d["pci_address"]]["uuid"] for d in parts)
     assert {(d["gfx_target"], d["uuid"]) for d in parts} == {("gfx942", None)}
     assert len({d["id"] for d in devices}) == 71
+    assert {d["multiprocessors"] for d in parts} == {304 // 8}
+    located = whichgpu("topo", "--json", "--root", root).json["devices"]
+    assert {sum(d["peer_access"].values()) for d in located if d["kind"] == "partition"} == {62}
     for key, kind in (
         ("0000:05:00.0", "gpu"),
         ("hip:9", "partition"),

@@ -111,6 +111,14 @@ def test_the_caller_is_left_as_it_was(machine, oddity):
     assert heap_after - heap < 32 * 1024  # What the allocator keeps for new threads.
 
 
+@pytest.mark.parametrize("oddity", [[], ["ignore-sigchld"], ["close-streams"]])
+def test_a_monitor_serves_many_threads_and_leaves_nothing(machine, oddity):
+    steps = ("refresh-threads=1", "state", "refresh-threads=100", "state")
+    _, before, different, after = host(*oddity, "no-vulkan", *steps, env=machine.environment())
+    assert different == 0
+    assert after == before and not after["children"] and not after["driver_loaded"]
+
+
 def test_the_caller_can_still_fork_or_set_the_mask(machine):
     env = machine.environment()
     assert host("runtime", "list", "fork", "cuinit", env=env)[1] == 0

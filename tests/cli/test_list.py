@@ -169,8 +169,8 @@ def test_a_jetson_is_one_integrated_gpu_with_no_address(tmp_path, with_nvml):
 def test_gb10_is_integrated_although_it_is_on_pci(tmp_path):
     card = gpu("gb10", "000f:01:00.0", integrated=True, faults={"nvmlDeviceGetMemoryInfo": 3})
     machine = Machine(tmp_path, [card])
-    assert machine.devices()[0]["memory_bytes"] is None
-    (device,) = machine.devices("--depth", "runtime")
+    assert machine.devices("--depth", "management")[0]["memory_bytes"] is None
+    (device,) = machine.devices()
     assert (device["integrated"], device["memory_bytes"]) == (True, 120 * GIB)
 
 

@@ -193,11 +193,19 @@ FAKE_EXPORT int cuDeviceGetAttribute(int* value, int attribute, int device) {
     case 50: *value = hex(address.size()); break;
     case 75: *value = gpu.at("capability")[0]; break;
     case 76: *value = gpu.at("capability")[1]; break;
+    case 102: *value = gpu.value("virtual_memory", true) ? 1 : 0; break;
     case 136:
       *value = gpu.at("decompression");
       return fake::scenario().at("cuda_version") >= 12080 ? 0 : 1;
     default: return 1;
   }
+  return 0;
+}
+
+FAKE_EXPORT int cuDeviceCanAccessPeer(int* can, int device, int peer) {
+  FAKE_DEVICE_CALL(device);
+  const fake::Json peers = visible[device]->value("peers", fake::Json::array());
+  *can = static_cast<int>(std::count(peers.begin(), peers.end(), visible.at(peer)->at("address")));
   return 0;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <span>
 
 #include "machine/probe/nvml_abi.hpp"
@@ -47,6 +48,17 @@ void write_address(std::string address, nvml::PciInfo* pci) {
 
 const fake::Json& gpus() { return fake::scenario().at("nvml_gpus"); }
 
+/// The device with what a test has changed since this process began: a file named after its UUID.
+fake::Json as_it_is_now(Handle gpu) {
+  fake::Json now = *gpu;
+  if (!fake::scenario().contains("changes") || !gpu->at("uuid").is_string()) return now;
+  const std::string folder = fake::scenario().at("changes");
+  if (std::ifstream file(folder + '/' + gpu->at("uuid").get<std::string>()); file) {
+    now.update(fake::Json::parse(file));
+  }
+  return now;
+}
+
 }  // namespace
 
 FAKE_EXPORT int nvmlInit_v2() {
@@ -72,13 +84,28 @@ FAKE_EXPORT int nvmlDeviceGetHandleByIndex_v2(unsigned index, Handle* gpu) {
   return 0;
 }
 
-#define FAKE_TEXT(function, key)                                    \
-  FAKE_EXPORT int function(Handle gpu, char* text, unsigned size) { \
-    FAKE_ENTER(*gpu);                                               \
-    return give_text(gpu, key, text, size);                         \
+FAKE_EXPORT int nvmlDeviceGetHandleByUUID(const char* uuid, Handle* found) {
+  FAKE_ENTER(fake::scenario());
+  const auto fits = [&](const fake::Json& device) {
+    *found = &device;
+    return as_it_is_now(&device).at("uuid") == uuid;
+  };
+  for (const fake::Json& gpu : gpus()) {
+    if (fits(gpu) || std::any_of(gpu.at("mig").begin(), gpu.at("mig").end(), fits)) return 0;
   }
-FAKE_TEXT(nvmlDeviceGetUUID, "uuid")
-FAKE_TEXT(nvmlDeviceGetName, "name")
+  return 6;
+}
+
+FAKE_EXPORT int nvmlDeviceGetUUID(Handle gpu, char* text, unsigned size) {
+  const fake::Json now = as_it_is_now(gpu);
+  FAKE_ENTER(now);
+  return give_text(&now, "uuid", text, size);
+}
+
+FAKE_EXPORT int nvmlDeviceGetName(Handle gpu, char* text, unsigned size) {
+  FAKE_ENTER(*gpu);
+  return give_text(gpu, "name", text, size);
+}
 
 #define FAKE_NUMBER(function, key)                        \
   FAKE_EXPORT int function(Handle gpu, unsigned* value) { \
@@ -106,9 +133,10 @@ FAKE_EXPORT int nvmlDeviceGetPciInfo_v3(Handle gpu, nvml::PciInfo* pci) {
 }
 
 FAKE_EXPORT int nvmlDeviceGetMemoryInfo(Handle gpu, nvml::Memory* memory) {
-  FAKE_ENTER(*gpu);
-  give(gpu, "memory", &memory->total);
-  if (give(gpu, "free_memory", &memory->free) != 0) memory->free = memory->total;
+  const fake::Json now = as_it_is_now(gpu);
+  FAKE_ENTER(now);
+  give(&now, "memory", &memory->total);
+  if (give(&now, "free_memory", &memory->free) != 0) memory->free = memory->total;
   return 0;
 }
 

@@ -15,6 +15,7 @@
 
 #include "whichgpu/discover.hpp"
 #include "whichgpu/json.hpp"
+#include "whichgpu/monitor.hpp"
 
 namespace {
 
@@ -53,9 +54,9 @@ std::string process_state() {
          "\"}";
 }
 
-/// Says how many of `count` discoveries, from 16 threads, differed from the first.
-void discover_from_threads(int count) {
-  const std::string expected = whichgpu::as_json(whichgpu::discover(options));
+/// Says how many of `count` looks, from 16 threads, differed from the first.
+void look_from_threads(int count, const std::function<whichgpu::Machine()>& look) {
+  const std::string expected = whichgpu::as_json(look());
   std::atomic<int> left = count;
   std::atomic<int> different = 0;
   {
@@ -64,7 +65,7 @@ void discover_from_threads(int count) {
     for (int i = 0; i < 16; ++i) {
       threads.emplace_back([&] {
         while (left-- > 0) {
-          different += whichgpu::as_json(whichgpu::discover(options)) != expected ? 1 : 0;
+          different += whichgpu::as_json(look()) != expected ? 1 : 0;
         }
       });
     }
@@ -107,7 +108,15 @@ const std::map<std::string, std::function<void(Text)>> steps{
     {"list", [](Text) { say(whichgpu::as_json(whichgpu::discover(options))); }},
     {"doctor",
      [](Text) { say(whichgpu::as_json(whichgpu::diagnose(whichgpu::discover(options)))); }},
-    {"threads", [](Text count) { discover_from_threads(std::stoi(count)); }},
+    {"threads",
+     [](Text count) {
+       look_from_threads(std::stoi(count), [] { return whichgpu::discover(options); });
+     }},
+    {"refresh-threads",
+     [](Text count) {
+       const whichgpu::Monitor monitor(options);
+       look_from_threads(std::stoi(count), [&] { return monitor.refresh(); });
+     }},
     {"state", [](Text) { say(process_state()); }},
     {"heap", [](Text) { say(std::to_string(mallinfo2().uordblks)); }},
 };

@@ -190,6 +190,21 @@ def test_pkg_config(shop, tree):
     shop.expect_list_and_doctor(shop.folder / "static")
 
 
+def test_the_start_up_example_against_the_installed_package(shop, tree):
+    flags = shop.do(
+        "pkg-config", "--cflags", "--libs", "whichgpu", PKG_CONFIG_PATH=tree / "lib/pkgconfig"
+    )
+    strict = ["cc", "-std=c99", "-pedantic-errors", "-Wall", "-Wextra", "-Werror"]
+    source = REPOSITORY / "examples/c/start_up.c"
+    shop.do(*strict, source, *flags.split(), f"-Wl,-rpath,{tree}/lib", "-o", "start_up")
+    printed = shop.do(
+        shop.folder / "start_up", "tensorrt-rtx", "8GiB", **shop.machine.environment()
+    )
+    rtx, h100 = shop.machine.gpus
+    assert f"{h100.name}: incompatible\n" in printed and "\n  Fix: " in printed
+    assert f"using {rtx.uuid}, with 24576 MiB free\n  cuda:1, sm_89, " in printed
+
+
 def test_tarball(shop, tree):
     (archive,) = shop.folder.glob("packages/whichgpu-*-linux-*.tar.gz")
     with tarfile.open(archive) as tar:

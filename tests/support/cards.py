@@ -40,6 +40,8 @@ class Gpu:
     processes: int = 0  # Numbered from 4242. They share the memory that is not free.
     multiprocessors: int = 0  # 0 is unknown.
     cores: int | None = None
+    virtual_memory: bool = True
+    peers: list = field(default_factory=list)  # The addresses of those whose memory it can use.
     miscomputes: bool = False
     virtualization: int = 0
     licensed: bool = True

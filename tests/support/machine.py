@@ -142,6 +142,15 @@ class Machine:
             **variables,
         }
 
+    def change(self, device, **facts):
+        """Changes the memory, UUID or faults of the device with this UUID, for a running NVML too.
+
+        The first call must come before `environment`.
+        """
+        self.scenario["changes"] = str(self.folder)
+        (self.folder / "change").write_text(json.dumps(facts))
+        (self.folder / "change").rename(self.folder / device)
+
     def log_calls(self):
         """Returns a function that gives the fake drivers' calls so far."""
         log = self.folder / "calls.log"

@@ -16,9 +16,15 @@ answer["version"] = f"{number.value // 1000}.{number.value % 1000 // 10}"
 def attribute(which, device):
     return None if cuda.cuDeviceGetAttribute(ctypes.byref(number), which, device) else number.value
 
-for device in range(0 if cuda.cuDeviceGetCount(ctypes.byref(number)) else number.value):
+def reaches(device, peer):
+    return not cuda.cuDeviceCanAccessPeer(ctypes.byref(number), device, peer) and number.value
+
+count = 0 if cuda.cuDeviceGetCount(ctypes.byref(number)) else number.value
+for device in range(count):
     facts = {"capability": f"{attribute(75, device)}.{attribute(76, device)}"}
     facts.update(integrated=attribute(18, device), decompression=attribute(136, device))
+    facts.update(multiprocessors=attribute(16, device), virtual_memory=attribute(102, device))
+    facts["peers"] = [peer for peer in range(count) if peer != device and reaches(device, peer)]
     cuda.cuDeviceGetUuid_v2(text, device)
     facts["uuid"] = f"GPU-{uuid.UUID(bytes=text.raw[:16])}"
     cuda.cuDeviceGetPCIBusId(text, 256, device)

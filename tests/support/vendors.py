@@ -80,6 +80,13 @@ class MixedMachine(Machine):
                 f"{here}/io_links/{there}", type=11, node_to=there, max_bandwidth=50000
             )
 
+    def set_pcie_peers(self, node, peers):
+        """The table that a newer kernel keeps for every node."""
+        with open(self.root / KFD_NODES / f"{node}/properties", "a") as properties:
+            print("p2p_links_count", len(peers), file=properties)
+        for number, peer in enumerate(peers):
+            self._write_properties(f"{node}/p2p_links/{number}", type=2, node_to=peer)
+
     def add_intel(self, at, driver="i915", own_memory=0, product=0x46A6):
         folder = self.add_pci(at, 0x0300, INTEL, product, driver.removesuffix("-old"))
         return self.add_render_node(folder, driver, own_memory)

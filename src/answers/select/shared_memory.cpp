@@ -14,9 +14,9 @@ std::optional<std::string> memory_pool_of(const Machine& machine, const Device& 
 bool has_unmeasured_memory(const Machine& machine) {
   return machine.depth == Depth::management &&
          std::ranges::any_of(machine.devices, [](const Device& device) {
-           const auto& startup = runtime_of(device).startup;
-           return startup && device.availability == Availability::available && !device.integrated &&
-                  startup->may_share_host_memory(device);
+           const bool may_share = device.unified_memory.value_or(!device.memory_bytes);
+           return runtime_of(device).startup && device.availability == Availability::available &&
+                  may_share && !(device.integrated && device.memory_bytes);
          });
 }
 

@@ -9,7 +9,7 @@ namespace whichgpu {
 std::optional<std::string> memory_pool_of(const Machine& machine, const Device& device);
 
 /// Whether a device may use the host's memory, and the machine was not looked at deeply enough to
-/// tell. Its size, what is free of it, and its rank are then unknown.
+/// tell. Its size and its rank are then unknown.
 bool has_unmeasured_memory(const Machine& machine);
 
 }  // namespace whichgpu

@@ -38,6 +38,8 @@ class ChildProcess {
 
   /// Gives a child that listens its one line, of at most 64 KiB. It never waits.
   void tell(const std::string& line);
+  /// The same for a child that takes many. The output so far is forgotten.
+  void ask(const std::string& line);
 
   /// Everything read so far.
   [[nodiscard]] const std::string& output() const { return output_; }
@@ -58,6 +60,10 @@ class ChildProcess {
   bool output_closed_ = false;
 };
 
+/// Whether the children that this process leaves behind are sure to be collected, and so become no
+/// zombies. A container's first process is often a program that collects only its own.
+bool orphans_are_collected();
+
 /// The child's end. It takes over standard output and points that stream at the null device, so
 /// that what a driver prints never reaches the parent.
 class ParentChannel {
@@ -67,6 +73,9 @@ class ParentChannel {
   void send(std::string_view text) const;
   /// Waits for the parent's line. Empty if none will come.
   static std::string receive();
+  /// A child is killed when the thread that started it ends. One that idles in `receive` may do
+  /// without that, and so outlast the thread: its input ends with the parent's process.
+  static void end_with_parents_thread(bool on);
 
  private:
   int descriptor_;

@@ -29,6 +29,8 @@ std::optional<std::uint64_t> available_memory();
 /// The program's arguments without its name, as UTF-8.
 std::vector<std::string> arguments(int argc, char** argv);
 
+int process_id();
+
 std::string host_name();
 
 /// glibc's, as `2.36`. Empty on a system that has another.

@@ -1,10 +1,10 @@
-#include "whichgpu/discover.hpp"
+#include "fronts/api/discover.hpp"
 
+#include "answers/select/shared_memory.hpp"
 #include "base/os/files.hpp"
 #include "base/os/system.hpp"
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
-#include "machine/probe/probe.hpp"
 #include "machine/snapshot/snapshot_json.hpp"
 #include "runtimes/runtime.hpp"
 #include "whichgpu/error.hpp"
@@ -37,6 +37,8 @@ std::filesystem::path checked_root(const std::filesystem::path& root) {
                         folder ? "the folder has no sys/ or proc/ in it" : "not a folder"));
 }
 
+}  // namespace
+
 ProbeRequest request_for(const DiscoverOptions& options) {
   ProbeRequest request;
   request.depth = options.depth.value_or(Depth::management);
@@ -66,7 +68,11 @@ ProbeRequest request_for(const DiscoverOptions& options) {
   return request;
 }
 
-}  // namespace
+HelperOptions helpers_for(const DiscoverOptions& options) {
+  const auto timeout = std::min<std::chrono::milliseconds>(options.timeout, std::chrono::hours(24));
+  return {options.helper_path, std::chrono::steady_clock::now() + timeout, timeout,
+          options.wait_for_helpers};
+}
 
 Machine discover(const DiscoverOptions& options) {
   if (!options.from.empty() && !options.root.empty()) {
@@ -77,16 +83,14 @@ Machine discover(const DiscoverOptions& options) {
   }
   if (!options.from.empty()) return replay(options);
 
-  const auto timeout = std::min<std::chrono::milliseconds>(options.timeout, std::chrono::hours(24));
   const ProbeRequest request = request_for(options);
-  const HelperOptions helpers{options.helper_path, std::chrono::steady_clock::now() + timeout,
-                              timeout, options.wait_for_helpers};
+  const HelperOptions helpers = helpers_for(options);
   Machine machine = identified(probe(request, helpers));
   const auto needs_start = [&](const Runtime& runtime) {
     return runtime.startup && runtime.startup->is_needed(machine);
   };
   if (options.depth || machine.depth != Depth::management ||
-      std::ranges::none_of(runtimes(), needs_start)) {
+      (std::ranges::none_of(runtimes(), needs_start) && !has_unmeasured_memory(machine))) {
     return machine;
   }
   Snapshot deeper = *machine.snapshot;

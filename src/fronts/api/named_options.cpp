@@ -164,6 +164,20 @@ SelectOptions select_options(const NamedOptions& given, Origin origin, const Pro
   return options;
 }
 
+PlacementOptions placement_options(const NamedOptions& given, Origin origin,
+                                   const Progress& progress) {
+  PlacementOptions options;
+  options.per_rank = given.flag("per_rank", options.per_rank);
+  options.share = given.flag("share", options.share);
+  options.keep_visible = given.flag("keep_visible", options.keep_visible);
+  options.bind_cpus = !given.flag("no_bind_cpus", !options.bind_cpus);
+  options.memory_policy =
+      given.choice<MemoryPolicy>("memory_policy", "memory policy").value_or(options.memory_policy);
+  options.nic_level = topology_options(given).nic_level;
+  options.select = select_options(given, origin, progress);
+  return options;
+}
+
 TargetOptions target_options(Origin origin, const NamedOptions& given, const Progress& progress) {
   return {.python = given.path("python"),
           .progress = progress,

@@ -46,6 +46,8 @@ SnapshotOptions snapshot_options(const NamedOptions& given);
 TopologyOptions topology_options(const NamedOptions& given);
 SelectOptions select_options(const NamedOptions& given, Origin origin,
                              const Progress& progress = {});
+PlacementOptions placement_options(const NamedOptions& given, Origin origin,
+                                   const Progress& progress = {});
 
 TargetOptions target_options(Origin origin, const NamedOptions& given,
                              const Progress& progress = {});

@@ -31,6 +31,18 @@ const Item* item_of(const Handle* handle, std::vector<Item> Handle::*list, std::
   return position < count_of(handle, list) ? &(handle->*list)[position] : nullptr;
 }
 
+/// Of a list in the value that a handle holds.
+template <typename Handle, typename Value, typename Item>
+std::size_t value_count(const Handle* handle, std::vector<Item> Value::*list) {
+  return handle != nullptr ? (handle->value.*list).size() : 0;
+}
+
+template <typename Handle, typename Value>
+const char* value_text(const Handle* handle, std::vector<std::string> Value::*list,
+                       std::size_t position) {
+  return position < value_count(handle, list) ? c_text((handle->value.*list)[position]) : nullptr;
+}
+
 /// Views of `values`, which must stay where they are.
 template <typename View, typename Value>
 std::vector<View> views_of(const std::vector<Value>& values) {
@@ -49,6 +61,7 @@ struct whichgpu_device {
   std::optional<std::string> parent = whichgpu::capi::spelled(value.parent);
   std::optional<std::string> compute_capability = whichgpu::capi::spelled(value.compute_capability);
   std::optional<std::string> driver_version = whichgpu::capi::spelled(value.driver_version);
+  std::optional<std::string> cuda_version = whichgpu::capi::spelled(value.cuda_version);
 };
 
 struct whichgpu_machine {
@@ -98,10 +111,4 @@ struct whichgpu_verdicts {
   std::vector<whichgpu::NotJudged> not_judged;
   std::vector<whichgpu::Verdict> values;
   std::vector<whichgpu_verdict> verdicts = whichgpu::capi::views_of<whichgpu_verdict>(values);
-};
-
-struct whichgpu_selection {
-  std::vector<std::string> environment;
-  whichgpu::Selection value;
-  std::vector<whichgpu_device> devices = whichgpu::capi::views_of<whichgpu_device>(value.devices);
 };

@@ -6,12 +6,40 @@
 using namespace whichgpu;
 using namespace whichgpu::capi;
 
+struct whichgpu_monitor {
+  Monitor value;
+  Origin origin;
+};
+
+namespace {
+
+NamedOptions read_discovery_options(const char* const* options) {
+  return read_options(options, {"depth", "timeout", "from", "root", "helper_path", "topology",
+                                "signals", "ranking"});
+}
+
+}  // namespace
+
 whichgpu_status whichgpu_discover(const char* const* options, whichgpu_machine** machine) {
   return produce(machine, [&] {
-    const NamedOptions given = read_options(
-        options,
-        {"depth", "timeout", "from", "root", "helper_path", "topology", "signals", "ranking"});
+    const NamedOptions given = read_discovery_options(options);
     return new whichgpu_machine{discover(discover_options(given)), origin_of(given)};
+  });
+}
+
+whichgpu_status whichgpu_monitor_open(const char* const* options, whichgpu_monitor** monitor) {
+  return produce(monitor, [&] {
+    const NamedOptions given = read_discovery_options(options);
+    return new whichgpu_monitor{Monitor(discover_options(given)), origin_of(given)};
+  });
+}
+
+void whichgpu_monitor_free(whichgpu_monitor* monitor) { delete monitor; }
+
+whichgpu_status whichgpu_monitor_refresh(const whichgpu_monitor* monitor,
+                                         whichgpu_machine** machine) {
+  return produce(machine, [&] {
+    return new whichgpu_machine{required(monitor, "monitor")->value.refresh(), monitor->origin};
   });
 }
 
@@ -43,6 +71,14 @@ whichgpu_status whichgpu_find_device(const whichgpu_machine* machine, const char
     const Machine& value = required(machine, "machine")->value;
     return &machine->devices[&find_device(value, required(key, "key")) - value.devices.data()];
   });
+}
+
+size_t whichgpu_machine_warning_count(const whichgpu_machine* machine) {
+  return value_count(machine, &Machine::warnings);
+}
+
+const char* whichgpu_machine_warning(const whichgpu_machine* machine, size_t position) {
+  return value_text(machine, &Machine::warnings, position);
 }
 
 whichgpu_status whichgpu_machine_json(const whichgpu_machine* machine, char** json) {

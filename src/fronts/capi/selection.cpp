@@ -1,21 +1,21 @@
 #include "fronts/capi/boundary.hpp"
-#include "fronts/capi/handles.hpp"
+#include "fronts/capi/choices.hpp"
 
 using namespace whichgpu;
 using namespace whichgpu::capi;
+
+struct whichgpu_selection {
+  Selection value;
+  std::vector<std::string> environment = assignments(value.environment);
+  std::vector<whichgpu_device> devices = views_of<whichgpu_device>(value.devices);
+};
 
 whichgpu_status whichgpu_select(const whichgpu_machine* machine, const char* const* options,
                                 whichgpu_selection** selection) {
   return produce(selection, [&] {
     const Origin origin = required(machine, "machine")->origin;
-    const auto given = read_options(
-        options, {"for", "python", "count", "min_memory", "min_free_memory", "policy", "by"});
-    Selection value = whichgpu::select(machine->value, select_options(given, origin));
-    std::vector<std::string> environment;
-    for (const auto& [name, setting] : value.environment) {
-      environment.push_back(name + '=' + setting);
-    }
-    return new whichgpu_selection{std::move(environment), std::move(value)};
+    const NamedOptions given = read_options(options, selection_option_names());
+    return new whichgpu_selection{whichgpu::select(machine->value, select_options(given, origin))};
   });
 }
 
@@ -35,16 +35,19 @@ size_t whichgpu_selection_environment_count(const whichgpu_selection* selection)
 }
 
 const char* whichgpu_selection_environment(const whichgpu_selection* selection, size_t position) {
-  const std::string* variable = item_of(selection, &whichgpu_selection::environment, position);
-  return variable != nullptr ? c_text(*variable) : nullptr;
+  return assignment_at(selection, position);
 }
 
 const char* whichgpu_selection_passed_over(const whichgpu_selection* selection, const char* id) {
-  if (selection == nullptr || id == nullptr) return nullptr;
-  for (const PassedOver& passed : selection->value.passed_over) {
-    if (passed.device == id) return c_text(passed.reason);
-  }
-  return nullptr;
+  return why_passed_over(selection, id);
+}
+
+size_t whichgpu_selection_warning_count(const whichgpu_selection* selection) {
+  return value_count(selection, &Selection::warnings);
+}
+
+const char* whichgpu_selection_warning(const whichgpu_selection* selection, size_t position) {
+  return value_text(selection, &Selection::warnings, position);
 }
 
 whichgpu_status whichgpu_selection_json(const whichgpu_selection* selection, char** json) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/os/child_process.hpp"
 #include "base/os/system.hpp"
 #include "fronts/cli/progress_bar.hpp"
 
@@ -65,7 +66,7 @@ std::vector<Parameter> with_selection_parameters(std::vector<Parameter> own) {
 DiscoverOptions wanted_discovery(const Arguments& arguments, std::optional<Depth> default_depth) {
   DiscoverOptions options = discover_options(arguments);
   if (!options.depth) options.depth = default_depth;
-  options.wait_for_helpers = false;
+  options.wait_for_helpers = !os::orphans_are_collected();
   if (!os::is_windows) {
     // The command is its own helper, so it runs no file that merely lies beside it.
     options.helper_path = os::own_program();

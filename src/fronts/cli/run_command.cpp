@@ -1,10 +1,9 @@
 #include "answers/placement/launchers.hpp"
-#include "answers/select/shared_memory.hpp"
 #include "base/os/launch.hpp"
 #include "base/os/system.hpp"
 #include "fronts/cli/common_options.hpp"
+#include "fronts/cli/progress_bar.hpp"
 #include "machine/snapshot/snapshot.hpp"
-#include "model/enum_names.hpp"
 #include "report/text/results.hpp"
 
 namespace whichgpu::cli {
@@ -14,19 +13,6 @@ namespace {
 constexpr int exit_run_failed = 125;
 constexpr int exit_cannot_execute = 126;
 constexpr int exit_not_found = 127;
-
-PlacementOptions placement_options(const Arguments& arguments) {
-  PlacementOptions options;
-  options.per_rank = arguments.has("per_rank");
-  options.share = arguments.has("share");
-  options.keep_visible = arguments.has("keep_visible");
-  options.bind_cpus = !arguments.has("no_bind_cpus");
-  options.memory_policy = arguments.choice<MemoryPolicy>("memory_policy", "memory policy")
-                              .value_or(options.memory_policy);
-  options.nic_level = topology_options(arguments).nic_level;
-  options.select = wanted_selection(arguments);
-  return options;
-}
 
 void check_run_usage(const Arguments& arguments) {
   if (arguments.has("dry_run")) return;
@@ -87,18 +73,14 @@ Machine machine_for_job(const Arguments& arguments) {
   DiscoverOptions discovery = wanted_discovery(arguments, std::nullopt);
   discovery.signals = Signals::gpus;
   discovery.wait_for_helpers = true;  // The command must inherit no child.
-  Machine machine = discover(discovery);
-  if (discovery.depth || origin_of(arguments) != Origin::here || !has_unmeasured_memory(machine)) {
-    return machine;
-  }
-  discovery.depth = Depth::runtime;
   return discover(discovery);
 }
 
 int run_job(const Arguments& arguments) {
   check_run_usage(arguments);
   const bool dry_run = arguments.has("dry_run");
-  const PlacementOptions options = placement_options(arguments);
+  const PlacementOptions options =
+      placement_options(arguments, origin_of(arguments), ProgressBar().callback());
   const Machine machine = machine_for_job(arguments);
 
   Launch launch = current_launch();

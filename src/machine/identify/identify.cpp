@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/text/format.hpp"
+#include "machine/identify/peer_access.hpp"
 #include "machine/probe/source.hpp"
 #include "model/vendors.hpp"
 
@@ -66,6 +67,7 @@ Machine join_sources(std::shared_ptr<const Snapshot> snapshot, Join* number_devi
     machine.devices.push_back(std::move(device));
   }
   std::ranges::sort(machine.devices, {}, listing_order);
+  describe_peer_access(*snapshot, machine.devices);
   machine.ignored = std::move(roster.ignored);
   std::ranges::sort(machine.ignored, {}, [](const IgnoredAdapter& adapter) {
     return std::tie(adapter.pci_address, adapter.name);

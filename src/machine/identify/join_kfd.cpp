@@ -31,6 +31,7 @@ void describe_from_kfd(const KfdNode& node, Device& device) {
 void attach_kfd_node(const KfdNode& node, Device& device) {
   device.index.drm_render = node.render;
   device.memory_bytes = node.memory_bytes;
+  device.multiprocessors = node.compute_units;
 }
 
 void add_partition(const KfdNode& node, const Device& card, Roster& roster) {

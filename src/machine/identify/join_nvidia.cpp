@@ -161,6 +161,8 @@ void join_cuda(const Snapshot& snapshot, Roster& roster) {
     device->index.cuda = record.ordinal;
     device->cuda_index_basis = IndexBasis::observed;
     device->hardware_decompression = record.hardware_decompression;
+    if (record.multiprocessors > 0) device->multiprocessors = record.multiprocessors;
+    device->virtual_memory = record.virtual_memory;
     if (record.integrated) device->integrated = record.integrated;
     fill(device->name, record.name);
     fill(device->memory_bytes, record.memory_bytes);

@@ -1,4 +1,4 @@
-// What is free of the GPUs that use the host's memory.
+// Which GPUs use the host's memory, and what is free of them.
 #include <algorithm>
 
 #include "machine/identify/roster.hpp"
@@ -27,9 +27,16 @@ std::optional<std::uint64_t> free_for_apu(const Device& apu, const Snapshot& sna
 void describe_unified_memory(const Snapshot& snapshot, Roster& roster) {
   const auto& available = snapshot.host.available_memory_bytes;
   for (Device& device : roster.devices) {
-    if (!available || device.integrated != true || !device.memory_bytes) continue;
-    const auto free = is_nvidia(device) ? available : free_for_apu(device, snapshot, *available);
-    if (free) device.free_memory_bytes = std::min(free, device.memory_bytes);
+    if (device.integrated) device.unified_memory = device.integrated;
+    if (device.unified_memory != true) continue;
+    if (is_nvidia(device)) {
+      device.free_memory_bytes = available ? available : device.free_memory_bytes;
+    } else if (available && device.memory_bytes) {
+      device.free_memory_bytes = free_for_apu(device, snapshot, *available);
+    }
+    if (device.memory_bytes && device.free_memory_bytes > device.memory_bytes) {
+      device.free_memory_bytes = device.memory_bytes;
+    }
   }
 }
 

@@ -96,8 +96,9 @@ void ask_cuda_device(const DriverCalls& cuda, CudaDevice& device) {
   device.compute_mode = ask.attribute("compute_mode", cuda_abi::attribute_compute_mode);
   device.multiprocessors = ask.attribute("multiprocessors", cuda_abi::attribute_multiprocessors);
   device.threads_per_multiprocessor =
-      ask.attribute("multiprocessors", cuda_abi::attribute_threads_per_multiprocessor);
-  device.unreadable.erase("multiprocessors");  // That map is for the facts of a `Device`.
+      ask.attribute("threads", cuda_abi::attribute_threads_per_multiprocessor);
+  device.unreadable.erase("threads");  // That map is for the facts of a `Device`.
+  device.virtual_memory = ask.flag("virtual_memory", cuda_abi::attribute_virtual_memory);
   unsigned flags = 0;
   int active = 0;
   device.has_context =
@@ -105,6 +106,25 @@ void ask_cuda_device(const DriverCalls& cuda, CudaDevice& device) {
   device.memory_bandwidth = peak_bandwidth(
       ask.attribute("memory_bandwidth", cuda_abi::attribute_memory_clock_khz).value_or(0),
       ask.attribute("memory_bandwidth", cuda_abi::attribute_memory_bus_bits).value_or(0));
+}
+
+/// It needs no context.
+void ask_cuda_peers(const DriverCalls& cuda, int count, CudaDevice& device) {
+  int handle = 0;
+  if (cuda(cuda_abi::cuDeviceGet, &handle, device.ordinal) != 0) return;
+  std::vector<int> peers;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    if (ordinal == device.ordinal) continue;
+    int peer = 0;
+    int reaches = 0;
+    if (cuda(cuda_abi::cuDeviceGet, &peer, ordinal) != 0 ||
+        !CudaQueries(cuda, peer, device)("peer_access", cuda_abi::cuDeviceCanAccessPeer, &reaches,
+                                         handle)) {
+      return;
+    }
+    if (reaches != 0) peers.push_back(ordinal);
+  }
+  device.peers = std::move(peers);
 }
 
 void ask_cuda_devices(const DriverCalls& cuda, CudaFacts& facts, const Checkpoint& checkpoint) {
@@ -118,6 +138,9 @@ void ask_cuda_devices(const DriverCalls& cuda, CudaFacts& facts, const Checkpoin
     ask_cuda_device(cuda, device);
     facts.devices.push_back(std::move(device));
   }
+  if (count < 2 || facts.devices.size() > most_peers) return;
+  checkpoint("cuDeviceCanAccessPeer");
+  for (CudaDevice& device : facts.devices) ask_cuda_peers(cuda, count, device);
 }
 
 DriverCalls describe_cuda_library(const os::SharedLibrary& library, Snapshot& snapshot) {

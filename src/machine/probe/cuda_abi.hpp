@@ -20,6 +20,7 @@
   F(cuDeviceGetPCIBusId, char*, int, int)            \
   F(cuDeviceTotalMem_v2, std::size_t*, int)          \
   F(cuDeviceGetAttribute, int*, int, int)            \
+  F(cuDeviceCanAccessPeer, int*, int, int)           \
   F(cuDevicePrimaryCtxGetState, int, unsigned*, int*)
 
 #define WHICHGPU_CUDA_LAUNCH_FUNCTIONS(F)                                                \
@@ -49,6 +50,7 @@ inline constexpr int attribute_threads_per_multiprocessor = 39;
 inline constexpr int attribute_pci_domain = 50;
 inline constexpr int attribute_capability_major = 75;
 inline constexpr int attribute_capability_minor = 76;
+inline constexpr int attribute_virtual_memory = 102;
 inline constexpr int attribute_decompression_mask = 136;
 
 WHICHGPU_CUDA_FUNCTIONS(WHICHGPU_ENTRY_POINT)

@@ -13,9 +13,6 @@ namespace {
 
 using HelperClock = std::chrono::steady_clock;
 
-/// How long a helper that has answered, or closed its output, may take to exit.
-constexpr auto time_to_exit = std::chrono::seconds(2);
-
 /// Relative to our own file, which may be the library, the command or a plugin.
 std::filesystem::path find_helper() {
   const std::filesystem::path folder = os::own_file().parent_path();
@@ -41,6 +38,13 @@ std::optional<std::string> merge_last_line(std::string_view output, Snapshot& sn
 
 }  // namespace
 
+std::unique_ptr<os::ChildProcess> start_helper(const std::filesystem::path& program,
+                                               const Source& source, const ProbeRequest& request,
+                                               bool listens) {
+  return std::make_unique<os::ChildProcess>(program.empty() ? find_helper() : program,
+                                            helper_arguments(source, request), listens);
+}
+
 bool HelperRuns::Run::answered() const {
   const auto line = last_helper_line(child->output());
   return line && line->step == last_step;
@@ -52,12 +56,10 @@ HelperRuns::HelperRuns(ProbeRequest request, HelperOptions options)
     : request_(std::move(request)), options_(std::move(options)) {}
 
 void HelperRuns::start(const Source& source) {
-  if (options_.program.empty()) options_.program = find_helper();
   Run& run = runs_.emplace_back(Run{&source, nullptr, ""});
   try {
     const bool listens = request_.depth == Depth::launch && source.leave_to_launch != nullptr;
-    run.child = std::make_unique<os::ChildProcess>(options_.program,
-                                                   helper_arguments(source, request_), listens);
+    run.child = start_helper(options_.program, source, request_, listens);
   } catch (const os::StartError& error) {
     run.start_error = error.what();
     if (error.number != 0) run.start_errno = error.number;

@@ -8,6 +8,14 @@
 
 namespace whichgpu {
 
+/// How long a helper that has answered, or closed its output, may take to exit.
+inline constexpr auto time_to_exit = std::chrono::seconds(2);
+
+/// An empty `program` is looked for. Throws os::StartError.
+std::unique_ptr<os::ChildProcess> start_helper(const std::filesystem::path& program,
+                                               const Source& source, const ProbeRequest& request,
+                                               bool listens);
+
 /// The helpers of one probe, one for each source, so that a driver can take down only its own.
 class HelperRuns {
  public:

@@ -140,6 +140,8 @@ NvmlDevice ask_nvml_device(const DriverCalls& nvml, unsigned index, const ProbeR
   return device;
 }
 
+}  // namespace
+
 os::SharedLibrary load_nvml() {
   if (!os::is_windows) return os::SharedLibrary::load("libnvidia-ml.so.1");
   auto library = os::SharedLibrary::load("nvml.dll");
@@ -149,8 +151,6 @@ os::SharedLibrary load_nvml() {
   auto older = os::SharedLibrary::load(path_text(programs / "NVIDIA Corporation/NVSMI/nvml.dll"));
   return older ? older : library;
 }
-
-}  // namespace
 
 std::optional<PciAddress> nvml_address(const nvml_abi::PciInfo& pci) {
   const std::string_view text(pci.bus_id.data(), pci.bus_id.size());

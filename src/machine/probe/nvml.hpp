@@ -7,6 +7,7 @@ namespace whichgpu {
 
 inline constexpr unsigned most_nvlinks = 36;
 
+os::SharedLibrary load_nvml();
 std::optional<PciAddress> nvml_address(const nvml_abi::PciInfo& pci);
 
 /// Who computes on a GPU or a MIG instance, and the largest holders of its memory.

@@ -11,6 +11,7 @@
   F(nvmlSystemGetDriverVersion, char*, unsigned)                                            \
   F(nvmlDeviceGetCount_v2, unsigned*)                                                       \
   F(nvmlDeviceGetHandleByIndex_v2, unsigned, nvml_abi::Handle*)                             \
+  F(nvmlDeviceGetHandleByUUID, const char*, nvml_abi::Handle*)                              \
   F(nvmlDeviceGetUUID, nvml_abi::Handle, char*, unsigned)                                   \
   F(nvmlDeviceGetName, nvml_abi::Handle, char*, unsigned)                                   \
   F(nvmlDeviceGetPciInfo_v3, nvml_abi::Handle, nvml_abi::PciInfo*)                          \

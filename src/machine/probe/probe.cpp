@@ -51,6 +51,7 @@ std::span<const Source> sources() {
 #define SOURCE(name) name,
 #define READ(name) {.read = (name)},
 #define AFTER_FAULT(name) {.read_after_fault = (name)},
+#define REFRESH(name) {.refresh = (name)},
 #define JOIN(name) {.join = (name)},
 #define LATE_JOIN(name) {.late_join = (name)},
   static const auto all = std::to_array<Source>({

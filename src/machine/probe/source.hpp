@@ -55,6 +55,7 @@ struct Source {
   bool follows_up = false;  ///< It starts once the others have answered, and `applies` sees that.
   FileSource* read = nullptr;
   FileSource* read_after_fault = nullptr;  ///< Runs last, and only if something seems wrong.
+  FileSource* refresh = nullptr;           ///< Reads again what says how much memory is free.
   Join* join = nullptr;
   Join* late_join = nullptr;  ///< Runs once the runtimes have numbered the devices.
 };
@@ -65,6 +66,7 @@ std::span<const Source> sources();
 #define SOURCE(name) extern const Source name;
 #define READ(name) FileSource name;
 #define AFTER_FAULT(name) FileSource name;
+#define REFRESH(name) FileSource name;
 #define JOIN(name) Join name;
 #define LATE_JOIN(name) Join name;
 #include "machine/probe/sources.inc"

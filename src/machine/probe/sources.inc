@@ -18,6 +18,7 @@ READ(read_amdgpu)
 SOURCE(cuda_source)
 SOURCE(nvml_source)
 SOURCE(libcuda_source)
+SOURCE(nvml_memory_source)
 #ifdef _WIN32
 SOURCE(dxgi_source)
 SOURCE(d3dkmt_source)
@@ -50,11 +51,11 @@ JOIN(describe_from_amdgpu)
 JOIN(describe_from_render_nodes)
 JOIN(describe_from_pci)
 JOIN(describe_nvidia_driver)
-JOIN(describe_unified_memory)
 
 // These need the numbers, and Vulkan every key and model that the others gave.
 LATE_JOIN(pair_wsl_adapters)
 LATE_JOIN(join_vulkan)
+LATE_JOIN(describe_unified_memory)
 
 #ifndef _WIN32
 READ(read_topology_files)
@@ -69,10 +70,14 @@ AFTER_FAULT(read_module_blocks)
 AFTER_FAULT(read_kernel_log)
 AFTER_FAULT(read_nvidia_parts)
 AFTER_FAULT(read_holder_names)
+
+REFRESH(read_host_memory)
+REFRESH(read_amdgpu_memory)
 #endif
 
 #undef SOURCE
 #undef READ
 #undef AFTER_FAULT
+#undef REFRESH
 #undef JOIN
 #undef LATE_JOIN

@@ -25,8 +25,11 @@ struct KfdNode {
   std::optional<std::uint64_t> memory_bytes;
   std::vector<KfdLink> xgmi;
   std::optional<bool> sramecc;  ///< Whether its SRAM is checked, which some code is built for.
+  std::optional<int> compute_units;
+  /// The far ends of its p2p_links. Empty if they were not read, or the kernel has no such table.
+  std::optional<std::vector<int>> peers;
   WHICHGPU_FIELDS(id, processor, location, product_id, uuid, gfx_version, render, memory_bytes,
-                  xgmi, sramecc)
+                  xgmi, sramecc, compute_units, peers)
 };
 
 /// What amdgpu writes in a card's PCI folder.

@@ -156,9 +156,12 @@ struct CudaDevice {
   std::optional<int> threads_per_multiprocessor;
   bool has_context = false;  ///< The caller has one on it already.
   std::map<std::string, std::string> unreadable;
+  std::optional<bool> virtual_memory;
+  std::optional<std::vector<int>> peers;  ///< The ordinals of those whose memory it can use.
   WHICHGPU_FIELDS(ordinal, uuid, address, luid, name, memory_bytes, memory_bandwidth,
                   compute_capability, integrated, hardware_decompression, compute_mode,
-                  multiprocessors, threads_per_multiprocessor, has_context, unreadable)
+                  multiprocessors, threads_per_multiprocessor, has_context, unreadable,
+                  virtual_memory, peers)
 };
 
 struct CudaFacts {

@@ -125,6 +125,9 @@ struct Snapshot {
   void limit_depth(Depth limit);
 };
 
+/// Pairs grow with the square of the devices, so with more than these none is asked about.
+inline constexpr std::size_t most_peers = 128;
+
 /// The origin of a machine that was only asked about. It has no set-up that could be at fault.
 inline constexpr std::string_view hypothetical_origin = "hypothetical";
 

@@ -47,6 +47,13 @@ Json device_json(const Device& device) {
   put("availability", device.availability);
   json["matches"] = json_list(device.matches, match_json);
   put("unreadable", device.unreadable);
+  put("unified_memory", device.unified_memory);
+  put("multiprocessors", device.multiprocessors);
+  const auto& capability = device.compute_capability;
+  json["compute_capability_major"] = capability ? Json(capability->major) : Json();
+  json["compute_capability_minor"] = capability ? Json(capability->minor) : Json();
+  put("virtual_memory", device.virtual_memory);
+  json["peer_access"] = device.peer_access;
   return json;
 }
 

@@ -39,7 +39,7 @@ std::uint64_t least_context_bytes(const Device& device, const Snapshot& snapshot
 /// Windows pages a GPU's memory out, and an integrated GPU's figure leaves out the system's caches.
 bool free_figure_binds(const Device& device, const Snapshot& snapshot) {
   const CudaDevice* cuda = snapshot.cuda_device(device);
-  return snapshot.host.os == OperatingSystem::linux_native && device.integrated != true &&
+  return snapshot.host.os == OperatingSystem::linux_native && device.unified_memory != true &&
          device.free_memory_bytes && (cuda == nullptr || !cuda->has_context);
 }
 

@@ -49,10 +49,14 @@ std::optional<std::string> passing_nvml_failure(const Snapshot& snapshot) {
 }
 
 /// A Jetson or a GB10. NVML gives them no memory, or figures that leave out the system's caches.
-bool may_share_host_memory(const Device& gpu) {
+std::optional<bool> uses_host_memory(const Device& gpu) {
   const auto& capability = gpu.compute_capability;
-  return !gpu.memory_bytes || capability == ComputeCapability{12, 1} ||
-         (capability && architecture_of(*capability).tegra);
+  if (!capability) return std::nullopt;
+  const Architecture& row = architecture_of(*capability);
+  if (capability == ComputeCapability{12, 1} || (row.tegra && row.capability == capability)) {
+    return true;
+  }
+  return gpu.memory_bytes && !row.tegra ? std::optional(false) : std::nullopt;
 }
 
 }  // namespace
@@ -69,7 +73,7 @@ Startup cuda_startup() {
       .passing_failure = passing_nvml_failure,
       .launch_check = cuda_launch_check,
       .attach_gpus_fix = attach_gpus_fix,
-      .may_share_host_memory = may_share_host_memory,
+      .uses_host_memory = uses_host_memory,
   };
 }
 

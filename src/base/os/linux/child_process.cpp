@@ -80,6 +80,12 @@ struct Pipe {
     writer = above_standard_streams(Descriptor(ends[1]));
     return reader && writer ? 0 : EMFILE;
   }
+
+  void write_line(const std::string& line) const {
+    if (!writer) return;
+    ::fcntl(writer.get(), F_SETFL, O_NONBLOCK);
+    write_all(writer.get(), line + '\n');
+  }
 };
 
 struct ChildProcess::Handles {
@@ -110,9 +116,12 @@ ChildProcess::ChildProcess(const std::filesystem::path& program,
 
 void ChildProcess::tell(const std::string& line) {
   const Pipe input = std::move(handles_->input);
-  if (!input.writer) return;
-  ::fcntl(input.writer.get(), F_SETFL, O_NONBLOCK);
-  write_all(input.writer.get(), line + '\n');
+  input.write_line(line);
+}
+
+void ChildProcess::ask(const std::string& line) {
+  output_.clear();
+  handles_->input.write_line(line);
 }
 
 ChildProcess::~ChildProcess() { finish(Clock::now()); }
@@ -151,9 +160,13 @@ ParentChannel::ParentChannel()
     : descriptor_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   // A hung driver must not outlive the parent, and a crashed one must not leave a core file.
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  end_with_parents_thread(true);
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
+}
+
+void ParentChannel::end_with_parents_thread(bool on) {
+  ::prctl(PR_SET_PDEATHSIG, on ? SIGKILL : 0);
 }
 
 void ParentChannel::send(std::string_view text) const {

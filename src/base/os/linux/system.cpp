@@ -74,6 +74,8 @@ std::string c_library_version() {
 #endif
 }
 
+int process_id() { return ::getpid(); }
+
 std::string host_name() {
   utsname names{};
   ::uname(&names);

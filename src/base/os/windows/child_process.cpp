@@ -156,6 +156,11 @@ void ChildProcess::tell(const std::string& line) {
   if (input && line.size() < pipe_bytes) write_all(input.get(), line + '\n');
 }
 
+void ChildProcess::ask(const std::string& line) {
+  output_.clear();
+  if (handles_->input && line.size() < pipe_bytes) write_all(handles_->input.get(), line + '\n');
+}
+
 ChildProcess::~ChildProcess() { finish(std::chrono::steady_clock::now()); }
 
 bool ChildProcess::read_any(const std::vector<ChildProcess*>& children, Deadline deadline) {
@@ -197,6 +202,9 @@ std::string ChildProcess::finish(Deadline deadline) {
 // Its job still ends it, without a wait, should it hang in a driver's exit handler.
 void ChildProcess::abandon() { handles_->process = Handle(); }
 
+// Windows has no zombies.
+bool orphans_are_collected() { return true; }
+
 ParentChannel::ParentChannel() : descriptor_(::_dup(::_fileno(stdout))) {
   // A program that a driver starts must not keep the pipe open.
   ::SetHandleInformation(handle_of(descriptor_), HANDLE_FLAG_INHERIT, 0);
@@ -208,6 +216,9 @@ ParentChannel::ParentChannel() : descriptor_(::_dup(::_fileno(stdout))) {
   // What drivers load in turn is not sought in the current folder either.
   ::SetDllDirectoryW(L"");
 }
+
+// Its job ends it with the parent's process, whichever thread started it.
+void ParentChannel::end_with_parents_thread(bool /*on*/) {}
 
 void ParentChannel::send(std::string_view text) const {
   if (!write_all(handle_of(descriptor_), text)) {

@@ -73,6 +73,8 @@ std::vector<std::string> arguments(int /*argc*/, char** /*argv*/) {
 
 std::string c_library_version() { return {}; }
 
+int process_id() { return static_cast<int>(::GetCurrentProcessId()); }
+
 std::string host_name() {
   std::array<wchar_t, 256> name{};
   auto size = static_cast<DWORD>(name.size());

@@ -54,7 +54,6 @@ std::optional<std::uint64_t> read_kfd_memory(const SystemFiles& files, const std
   return bytes != 0 ? std::optional(bytes) : std::nullopt;
 }
 
-/// Links through another GPU are in p2p_links, which is not read.
 std::vector<KfdLink> read_xgmi_links(const SystemFiles& files, const std::string& node) {
   constexpr int xgmi = 11;
   std::vector<KfdLink> links;
@@ -69,6 +68,28 @@ std::vector<KfdLink> read_xgmi_links(const SystemFiles& files, const std::string
   }
   std::ranges::sort(links, {}, &KfdLink::node);
   return links;
+}
+
+/// The kernel lists there the GPUs that it lets reach each other over PCIe, and far processors.
+std::optional<std::vector<int>> read_kfd_peers(const SystemFiles& files, const std::string& node,
+                                               std::optional<std::size_t> count) {
+  std::vector<int> peers;
+  for (const std::string& name : files.list(node + "/p2p_links")) {
+    const KfdProperties link(files, formatted("{}/p2p_links/{}", node, name));
+    if (const auto far_end = link.number("node_to")) peers.push_back(*far_end);
+  }
+  std::ranges::sort(peers);
+  return count == peers.size() ? std::optional(peers) : std::nullopt;
+}
+
+void read_amdgpu_usage(const SystemFiles& files, AmdgpuCard& card) {
+  const std::string prefix =
+      formatted("/sys/bus/pci/devices/{}/mem_info_", card.address.to_string());
+  const auto gtt = files.number<std::uint64_t>(prefix + "gtt_total");
+  const auto used_gtt = files.number<std::uint64_t>(prefix + "gtt_used");
+  card.used_memory_bytes = files.number<std::uint64_t>(prefix + "vram_used");
+  card.free_gtt_bytes =
+      used_gtt && used_gtt <= gtt ? std::optional(*gtt - *used_gtt) : std::nullopt;
 }
 
 KfdNode read_kfd_node(const SystemFiles& files, int id, bool with_links) {
@@ -88,30 +109,40 @@ KfdNode read_kfd_node(const SystemFiles& files, int id, bool with_links) {
   }
   node.render = properties.positive("drm_render_minor");
   node.memory_bytes = read_kfd_memory(files, folder);
-  if (with_links) node.xgmi = read_xgmi_links(files, folder);
+  const auto simds = properties.positive("simd_count");
+  if (const auto each = properties.positive("simd_per_cu"); simds && each) {
+    node.compute_units = *simds / *each;
+  }
+  if (!with_links) return node;
+  node.xgmi = read_xgmi_links(files, folder);
+  node.peers = read_kfd_peers(files, folder, properties.number<std::size_t>("p2p_links_count"));
   return node;
 }
 
 AmdgpuCard read_amdgpu_card(const SystemFiles& files, const PciAddress& address) {
   const std::string folder = "/sys/bus/pci/devices/" + address.to_string();
-  const auto gtt = files.number<std::uint64_t>(folder + "/mem_info_gtt_total");
-  const auto used_gtt = files.number<std::uint64_t>(folder + "/mem_info_gtt_used");
-  return {address,
-          files.text(folder + "/product_name"),
-          files.number<std::uint64_t>(folder + "/mem_info_vram_total"),
-          files.number<std::uint64_t>(folder + "/mem_info_vram_used"),
-          files.text(folder + "/current_compute_partition"),
-          used_gtt && used_gtt <= gtt ? std::optional(*gtt - *used_gtt) : std::nullopt};
+  AmdgpuCard card{.address = address,
+                  .name = files.text(folder + "/product_name"),
+                  .memory_bytes = files.number<std::uint64_t>(folder + "/mem_info_vram_total"),
+                  .partition_mode = files.text(folder + "/current_compute_partition")};
+  read_amdgpu_usage(files, card);
+  return card;
 }
 
 }  // namespace
 
+void read_amdgpu_memory(const ProbeRequest& request, Snapshot& snapshot) {
+  const SystemFiles files(request);
+  for (AmdgpuCard& card : snapshot.files.amd.cards) read_amdgpu_usage(files, card);
+}
+
 void read_amdgpu(const ProbeRequest& request, Snapshot& snapshot) {
   const SystemFiles files(request);
   AmdFacts& facts = snapshot.files.amd;
+  const bool with_links = request.topology || request.depth >= Depth::runtime;
   for (const std::string& name : files.list(kfd_nodes_folder)) {
     if (const auto id = number_after(name, "")) {
-      facts.nodes.push_back(read_kfd_node(files, *id, request.topology));
+      facts.nodes.push_back(read_kfd_node(files, *id, with_links));
     }
   }
   std::ranges::sort(facts.nodes, {}, &KfdNode::id);

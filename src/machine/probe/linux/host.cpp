@@ -35,6 +35,11 @@ void read_distribution(const SystemFiles& files, HostFacts& host) {
 
 }  // namespace
 
+void read_host_memory(const ProbeRequest& request, Snapshot& snapshot) {
+  snapshot.host.available_memory_bytes =
+      meminfo_bytes(SystemFiles(request).bytes("/proc/meminfo", 256).value_or(""), "MemAvailable:");
+}
+
 void read_host(const ProbeRequest& request, Snapshot& snapshot) {
   const SystemFiles files(request);
   HostFacts& host = snapshot.host;
@@ -42,8 +47,7 @@ void read_host(const ProbeRequest& request, Snapshot& snapshot) {
   read_distribution(files, host);
   host.container = detect_container(files);
   host.has_suspended = files.number("/sys/power/suspend_stats/success") > 0;
-  host.available_memory_bytes =
-      meminfo_bytes(files.bytes("/proc/meminfo", 256).value_or(""), "MemAvailable:");
+  read_host_memory(request, snapshot);
   // A custom kernel may not say "microsoft", and a container may lack /dev/dxg.
   if (contains(lower(host.kernel.value_or("")), "microsoft") || files.exists("/dev/dxg") ||
       (snapshot.files.pci &&
