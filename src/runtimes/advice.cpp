@@ -46,13 +46,13 @@ Fix unload_library_fix(const Examination& exam, const LibraryFacts& library) {
   const std::string word = path_word(folder);
   if (is_system_folder(folder)) {
     // The file is the container's own, and so is the package manager.
-    const Distribution distribution = system_of(exam.snapshot, false).distribution;
-    const bool has_rpm = distribution == Distribution::fedora || distribution == Distribution::rhel;
-    const char* owner = distribution == Distribution::arch ? "pacman -Qo" : "dpkg -S";
+    const Distro distribution = system_of(exam.snapshot, false).distribution;
+    const bool has_rpm = distribution == Distro::fedora || distribution == Distro::rhel;
+    const char* owner = distribution == Distro::arch ? "pacman -Qo" : "dpkg -S";
     Fix fix{
         "Remove the package that owns it, or the file if none does; then reinstall the "
         "driver's own library."};
-    if (distribution != Distribution::unknown && distribution != Distribution::nixos) {
+    if (distribution != Distro::unknown && distribution != Distro::nixos) {
       fix.commands = {
           formatted("{} \"$(realpath {})\"", has_rpm ? "rpm -qf" : owner, path_word(path))};
     }

@@ -17,7 +17,7 @@ Fix remove_kernel_argument(const System& system, const ModuleBlock& block) {
   Fix fix{formatted("Take {} off the kernel's command line, and reboot.",
                     lists_others ? block.module : block.setting)};
   if (!lists_others &&
-      (system.distribution == Distribution::fedora || system.distribution == Distribution::rhel)) {
+      (system.distribution == Distro::fedora || system.distribution == Distro::rhel)) {
     fix.commands = {"sudo grubby --update-kernel=ALL --remove-args=" + shell_quoted(block.setting)};
   }
   return fix;
@@ -57,7 +57,7 @@ std::optional<Fix> unblock_module_fix(const Examination& exam, const std::string
     if (!argument) files.insert(block.file);
   }
   if (files.empty()) return at_boot;
-  if (system.distribution == Distribution::nixos) {
+  if (system.distribution == Distro::nixos) {
     return Fix{
         formatted("Take {} out of boot.blacklistedKernelModules and boot.extraModprobeConfig, "
                   "rebuild, and reboot.",

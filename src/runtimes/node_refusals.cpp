@@ -118,7 +118,7 @@ Fix join_group_fix(const Examination& exam, int group) {
   if (exam.snapshot.files.process.in_service) {
     return service_fix(exam, {formatted("SupplementaryGroups={}", group)});
   }
-  if (system_of(exam).distribution == Distribution::nixos) {
+  if (system_of(exam).distribution == Distro::nixos) {
     return {"Add the node's group to your user's extraGroups, rebuild, and log in again.",
             {formatted("getent group {}", group)}};
   }

@@ -9,17 +9,17 @@ namespace whichgpu {
 namespace {
 
 /// The first name that is known wins: RHEL is like Fedora, and Ubuntu like Debian.
-Distribution distribution_named(std::string_view names) {
-  using enum Distribution;
-  constexpr std::array<std::pair<std::string_view, Distribution>, 9> known{{{"ubuntu", ubuntu},
-                                                                            {"debian", debian},
-                                                                            {"rhel", rhel},
-                                                                            {"centos", rhel},
-                                                                            {"ol", rhel},
-                                                                            {"amzn", unknown},
-                                                                            {"fedora", fedora},
-                                                                            {"arch", arch},
-                                                                            {"nixos", nixos}}};
+Distro distribution_named(std::string_view names) {
+  using enum Distro;
+  constexpr std::array<std::pair<std::string_view, Distro>, 9> known{{{"ubuntu", ubuntu},
+                                                                      {"debian", debian},
+                                                                      {"rhel", rhel},
+                                                                      {"centos", rhel},
+                                                                      {"ol", rhel},
+                                                                      {"amzn", unknown},
+                                                                      {"fedora", fedora},
+                                                                      {"arch", arch},
+                                                                      {"nixos", nixos}}};
   for (const std::string_view name : words(names)) {
     for (const auto& [its_name, distribution] : known) {
       if (name == its_name) return distribution;
@@ -29,7 +29,7 @@ Distribution distribution_named(std::string_view names) {
 }
 
 bool uses_dnf(const System& system) {
-  return system.distribution == Distribution::fedora || system.distribution == Distribution::rhel;
+  return system.distribution == Distro::fedora || system.distribution == Distro::rhel;
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ System system_of(const Snapshot& snapshot, bool in_container) {
   };
   if (contains(system.kernel, "tegra") ||
       std::ranges::any_of(snapshot.files.platform, is_nvidias)) {
-    system.distribution = Distribution::jetson;
+    system.distribution = Distro::jetson;
   } else if (!in_container) {
     system.distribution = distribution_named(host.distribution.value_or(""));
     const std::string release = host.release.value_or("");
@@ -52,17 +52,17 @@ System system_of(const Snapshot& snapshot, bool in_container) {
 }
 
 std::string install_command(const System& system, std::string_view packages) {
-  if (system.distribution == Distribution::arch) return formatted("sudo pacman -S {}", packages);
+  if (system.distribution == Distro::arch) return formatted("sudo pacman -S {}", packages);
   return formatted("sudo {} install {}", uses_dnf(system) ? "dnf" : "apt", packages);
 }
 
 std::vector<std::string> install_kernel_headers(const System& system) {
   switch (system.distribution) {
-    case Distribution::ubuntu:
-    case Distribution::debian: return {install_command(system, "linux-headers-$(uname -r)")};
-    case Distribution::fedora:
-    case Distribution::rhel: return {install_command(system, "kernel-devel-$(uname -r)")};
-    case Distribution::arch:
+    case Distro::ubuntu:
+    case Distro::debian: return {install_command(system, "linux-headers-$(uname -r)")};
+    case Distro::fedora:
+    case Distro::rhel: return {install_command(system, "kernel-devel-$(uname -r)")};
+    case Distro::arch:
       return {install_command(system, "\"$(cat /usr/lib/modules/$(uname -r)/pkgbase)-headers\"")};
     default: return {};
   }
@@ -70,25 +70,24 @@ std::vector<std::string> install_kernel_headers(const System& system) {
 
 std::vector<std::string> rebuild_initramfs(const System& system) {
   switch (system.distribution) {
-    case Distribution::ubuntu:
-    case Distribution::debian: return {"sudo update-initramfs -u"};
-    case Distribution::fedora:
-    case Distribution::rhel: return {"sudo dracut -f"};
-    case Distribution::arch: return {"sudo mkinitcpio -P"};
+    case Distro::ubuntu:
+    case Distro::debian: return {"sudo update-initramfs -u"};
+    case Distro::fedora:
+    case Distro::rhel: return {"sudo dracut -f"};
+    case Distro::arch: return {"sudo mkinitcpio -P"};
     default: return {};
   }
 }
 
 Fix add_kernel_argument(const System& system, std::string_view argument) {
-  if (system.distribution == Distribution::nixos) {
+  if (system.distribution == Distro::nixos) {
     return {formatted("Add \"{}\" to boot.kernelParams, rebuild, and reboot.", argument),
             {"sudo nixos-rebuild boot"}};
   }
   Fix fix{formatted("Boot with the kernel argument {}.", argument)};
   if (uses_dnf(system)) {
     fix.commands = {formatted("sudo grubby --update-kernel=ALL --args={}", argument)};
-  } else if (system.distribution == Distribution::ubuntu ||
-             system.distribution == Distribution::debian) {
+  } else if (system.distribution == Distro::ubuntu || system.distribution == Distro::debian) {
     fix.commands = {formatted("echo 'GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX {}\"' | sudo tee -a "
                               "/etc/default/grub",
                               argument),

@@ -9,11 +9,11 @@
 
 namespace whichgpu {
 
-enum class Distribution { unknown, ubuntu, debian, fedora, rhel, arch, nixos, jetson };
+enum class Distro { unknown, ubuntu, debian, fedora, rhel, arch, nixos, jetson };
 
 struct System {
   /// The one that has the kernel's drivers. A container's own says nothing about its host's.
-  Distribution distribution = Distribution::unknown;
+  Distro distribution = Distro::unknown;
   std::optional<int> release;  ///< Its major version.
   std::string kernel;
 };

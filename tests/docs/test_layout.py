@@ -92,3 +92,13 @@ def test_no_runtime_reaches_into_another():
 def test_public_headers_include_no_private_one():
     for header in (REPOSITORY / "include/whichgpu").iterdir():
         assert re.findall(r'#include "(?!whichgpu/)(.+)"', header.read_text()) == []
+
+
+def test_no_two_headers_define_a_type_of_one_name():
+    """If no file includes both, nothing complains, and the linker merges their templates."""
+    names = []
+    for header in [*SOURCE.rglob("*.hpp"), *(REPOSITORY / "include").rglob("*.hpp")]:
+        text = header.read_text()
+        if re.findall(r"^namespace (\S+) \{", text, re.M) == ["whichgpu"]:
+            names += re.findall(r"^(?:struct|class|enum class) (?:[A-Z_]+ )?(\w+) [{:]", text, re.M)
+    assert len(names) > 100 and {name for name in names if names.count(name) > 1} == set()

@@ -132,7 +132,7 @@ class Narrowing {
 };
 
 std::string gpu_text(const Device& device) {
-  const std::string name = device.name.value_or("a GPU");
+  std::string name = device.name.value_or("a GPU");
   if (!device.compute_capability || contains(name, device.compute_capability->to_string()))
     return name;
   return formatted("{} ({})", name, device.compute_capability->to_string());

@@ -225,8 +225,8 @@ Fix driver_update_fix(const Version& minimum, const JudgedCase& judged) {
   if (os == OperatingSystem::windows) return {formatted("Install {}.", wanted)};
   const System system = system_of(judged.snapshot, judged.snapshot.host.container.has_value());
   Fix packages = driver_packages(system, branch_of(minimum), last);
-  if (system.distribution == Distribution::jetson) return packages;
-  const bool on_a_host = system.distribution != Distribution::unknown;
+  if (system.distribution == Distro::jetson) return packages;
+  const bool on_a_host = system.distribution != Distro::unknown;
   return Fix{formatted("Install {}{} and reboot.", wanted,
                        on_a_host ? "" : " (on the host, if this is a container)")}
       .then(packages);

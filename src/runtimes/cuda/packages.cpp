@@ -117,17 +117,17 @@ Fix nixos_driver(std::optional<int> last_branch) {
 
 Fix driver_packages(const System& system, int first_branch, std::optional<int> last_branch) {
   switch (system.distribution) {
-    case Distribution::ubuntu: return ubuntu_driver(first_branch, last_branch);
-    case Distribution::debian: return debian_driver(system, first_branch, last_branch);
-    case Distribution::fedora: return fedora_driver(system, last_branch);
-    case Distribution::rhel: return rhel_driver(system, last_branch);
-    case Distribution::arch: return arch_driver(system, last_branch);
-    case Distribution::nixos: return nixos_driver(last_branch);
-    case Distribution::jetson:
+    case Distro::ubuntu: return ubuntu_driver(first_branch, last_branch);
+    case Distro::debian: return debian_driver(system, first_branch, last_branch);
+    case Distro::fedora: return fedora_driver(system, last_branch);
+    case Distro::rhel: return rhel_driver(system, last_branch);
+    case Distro::arch: return arch_driver(system, last_branch);
+    case Distro::nixos: return nixos_driver(last_branch);
+    case Distro::jetson:
       return {
           "On a Jetson the driver is part of JetPack: upgrade or flash that, and install no "
           "desktop driver."};
-    case Distribution::unknown: break;
+    case Distro::unknown: break;
   }
   return {};
 }
@@ -142,19 +142,19 @@ Fix driver_part_packages(const System& system, DriverPart part,
     return Fix{"", {formatted("sudo dnf {} {}", compiler ? "reinstall" : "install", package)}};
   };
   switch (system.distribution) {
-    case Distribution::ubuntu:
+    case Distro::ubuntu:
       return with_apt(
           formatted("libnvidia-compute-{}", version ? version->major_number() : long_term_branch));
-    case Distribution::debian: return with_apt(compiler ? "libnvidia-ptxjitcompiler1" : "libcuda1");
-    case Distribution::jetson:
+    case Distro::debian: return with_apt(compiler ? "libnvidia-ptxjitcompiler1" : "libcuda1");
+    case Distro::jetson:
       return with_apt(compiler ? "nvidia-l4t-cuda nvidia-l4t-3d-core" : "nvidia-l4t-cuda");
-    case Distribution::fedora: return with_dnf("xorg-x11-drv-nvidia-cuda-libs");
-    case Distribution::rhel: return with_dnf("nvidia-driver-cuda-libs");
-    case Distribution::arch: return {"", {install_command(system, "nvidia-utils")}};
-    case Distribution::nixos:
+    case Distro::fedora: return with_dnf("xorg-x11-drv-nvidia-cuda-libs");
+    case Distro::rhel: return with_dnf("nvidia-driver-cuda-libs");
+    case Distro::arch: return {"", {install_command(system, "nvidia-utils")}};
+    case Distro::nixos:
       return {"Set `hardware.graphics.enable = true;`, which fills /run/opengl-driver/lib.",
               {"sudo nixos-rebuild switch"}};
-    case Distribution::unknown: break;
+    case Distro::unknown: break;
   }
   return {};
 }
@@ -163,15 +163,15 @@ std::vector<std::string> install_fabric_manager(const System& system, const Vers
   const std::string& version = driver.to_string();
   const int branch = driver.major_number();
   switch (system.distribution) {
-    case Distribution::ubuntu:
-    case Distribution::debian: {
+    case Distro::ubuntu:
+    case Distro::debian: {
       // The branch left the package's name at 580 for Debian, and at 590 for Ubuntu.
-      const bool named = branch < (system.distribution == Distribution::ubuntu ? 590 : 580);
+      const bool named = branch < (system.distribution == Distro::ubuntu ? 590 : 580);
       return {install_command(system, formatted("'nvidia-fabricmanager{}={}-*'",
                                                 named ? formatted("-{}", branch) : "", version))};
     }
-    case Distribution::fedora:
-    case Distribution::rhel:
+    case Distro::fedora:
+    case Distro::rhel:
       return {install_command(
           system, formatted("nvidia-fabric{}manager-{}", branch < 580 ? "-" : "", version))};
     default: return {};

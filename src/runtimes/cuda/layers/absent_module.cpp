@@ -36,8 +36,8 @@ Fix enrol_key_fix(const System& system, Builder builder) {
             {"sudo modprobe nvidia || { sudo kmodgenca -a; sudo akmods --force --rebuild; sudo "
              "mokutil --import /etc/pki/akmods/certs/public_key.der; }"}};
   }
-  const char* key = system.distribution == Distribution::ubuntu ? "/var/lib/shim-signed/mok/MOK.der"
-                                                                : "/var/lib/dkms/mok.pub";
+  const char* key = system.distribution == Distro::ubuntu ? "/var/lib/shim-signed/mok/MOK.der"
+                                                          : "/var/lib/dkms/mok.pub";
   return {words, {formatted("sudo modprobe nvidia || sudo mokutil --import {}", key)}};
 }
 

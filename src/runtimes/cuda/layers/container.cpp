@@ -75,7 +75,7 @@ Fix attach_gpus_fix(const Examination& exam) {
           "nvidia-smi"}});
   }
   // A Jetson's toolkit works from lists of files, and in that mode refuses --gpus by itself.
-  const bool jetson = system_of(exam).distribution == Distribution::jetson;
+  const bool jetson = system_of(exam).distribution == Distro::jetson;
   const char* option = jetson ? "--runtime=nvidia -e NVIDIA_VISIBLE_DEVICES=all" : "--gpus all";
   return on_the_host(exam, {formatted("Start the container with `{}`, which needs the NVIDIA "
                                       "Container Toolkit. The command tries that.",

@@ -68,7 +68,7 @@ Fix install_driver_fix(const Examination& exam, const Device& gpu) {
                                   *last_branch)
                       : "Install NVIDIA's driver with the open kernel modules, then reboot."};
   const System system = system_of(exam);
-  if (system.distribution == Distribution::jetson) fix = {};
+  if (system.distribution == Distro::jetson) fix = {};
   fix = fix.then(driver_packages(system, first_branch, last_branch));
   if (!left_behind.empty()) {
     fix.words += formatted(" That driver cannot run {}.", join(left_behind, " or "));

@@ -15,12 +15,12 @@ std::string loaded_line(const LibraryFacts& library) {
 Finding wsl_linux_driver(const Examination& exam, const LibraryFacts& library, Severity severity,
                          std::string summary) {
   Fix fix{"Remove the Linux driver's packages; until then, put WSL2's folder first."};
-  const Distribution distribution = system_of(exam.snapshot, false).distribution;
-  if (distribution == Distribution::ubuntu) {
+  const Distro distribution = system_of(exam.snapshot, false).distribution;
+  if (distribution == Distro::ubuntu) {
     fix.commands = {"sudo apt purge 'libnvidia-compute-*' 'nvidia-driver-*'"};
   }
-  if (distribution == Distribution::debian) fix.commands = {"sudo apt purge libcuda1"};
-  if (distribution == Distribution::arch) fix.commands = {"sudo pacman -R nvidia-utils"};
+  if (distribution == Distro::debian) fix.commands = {"sudo apt purge libcuda1"};
+  if (distribution == Distro::arch) fix.commands = {"sudo pacman -R nvidia-utils"};
   fix.commands.push_back(prepend_library_folder("/usr/lib/wsl/lib"));
   return make_finding(
       "wsl-linux-driver", severity, std::move(summary),

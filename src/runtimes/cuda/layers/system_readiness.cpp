@@ -45,7 +45,7 @@ std::string manager_of_this_version(const Examination& exam) {
 Fix run_manager_fix(const Examination& exam, bool with_subnet_manager) {
   const System system = system_of(exam);
   Fix fix{formatted("Install and start {}.", manager_of_this_version(exam))};
-  if (system.distribution == Distribution::nixos) {
+  if (system.distribution == Distro::nixos) {
     return fix.then(
         {"`hardware.nvidia.datacenter.enable = true;` does both.", {"sudo nixos-rebuild switch"}});
   }

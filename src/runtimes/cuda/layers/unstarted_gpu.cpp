@@ -18,20 +18,18 @@ Finding no_firmware(const Examination& exam, const Device& gpu, Severity severit
   const System system = system_of(exam);
   const auto& version = exam.snapshot.files.nvidia.version;
   Fix fix{"Install the GSP firmware of the driver's exact version, and reboot."};
-  if (system.distribution == Distribution::ubuntu && version) {
+  if (system.distribution == Distro::ubuntu && version) {
     fix.commands = {
         install_command(system, formatted("--reinstall nvidia-firmware-{}-{}",
                                           version->major_number(), version->to_string()))};
-  } else if (system.distribution == Distribution::debian) {
+  } else if (system.distribution == Distro::debian) {
     fix.commands = {install_command(system, "--reinstall firmware-nvidia-gsp")};
-  } else if (system.distribution == Distribution::fedora ||
-             system.distribution == Distribution::rhel) {
-    fix.commands = {system.distribution == Distribution::rhel
-                        ? "sudo dnf reinstall nvidia-kmod-common"
-                        : "sudo dnf reinstall xorg-x11-drv-nvidia"};
-  } else if (system.distribution == Distribution::arch) {
+  } else if (system.distribution == Distro::fedora || system.distribution == Distro::rhel) {
+    fix.commands = {system.distribution == Distro::rhel ? "sudo dnf reinstall nvidia-kmod-common"
+                                                        : "sudo dnf reinstall xorg-x11-drv-nvidia"};
+  } else if (system.distribution == Distro::arch) {
     fix.commands = {install_command(system, "nvidia-utils")};
-  } else if (system.distribution == Distribution::nixos) {
+  } else if (system.distribution == Distro::nixos) {
     fix = fix.then({"Add `config.hardware.nvidia.package.firmware` to `hardware.firmware`.",
                     {"sudo nixos-rebuild boot"}});
   }

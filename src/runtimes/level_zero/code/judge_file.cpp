@@ -50,8 +50,8 @@ struct SyclTally {
 Fix intel_packages_fix(const Snapshot& snapshot, bool lacks_loader, bool lacks_driver) {
   // These are libraries of the process's own system, so a container's distribution counts.
   const System system = system_of(snapshot, false);
-  const bool has_them = (system.distribution == Distribution::debian && system.release >= 12) ||
-                        (system.distribution == Distribution::ubuntu && system.release >= 24);
+  const bool has_them = (system.distribution == Distro::debian && system.release >= 12) ||
+                        (system.distribution == Distro::ubuntu && system.release >= 24);
   std::vector<std::string> packages;
   if (lacks_loader) packages.emplace_back("libze1");
   if (lacks_driver) packages.emplace_back("libze-intel-gpu1");
