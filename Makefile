@@ -18,7 +18,7 @@ PYTEST = build/venv/bin/python -m pytest -q -n auto --dist loadfile --no-loadsco
 TESTS = $(if $(AREA),$(addprefix tests/,$(AREA)),tests)
 NEEDS_WINDOWS = $(shell grep -rlE --include='*.py' 'support\.wine' $(TESTS))
 
-.PHONY: build run test test-cluster test-gpu test-stacks test-sanitizers bench catalogue windows lint clean
+.PHONY: build run dist test test-cluster test-dist test-gpu test-stacks test-sanitizers bench catalogue windows lint clean
 
 build:
 	$(call compile,build)
@@ -31,6 +31,10 @@ run:
 windows:
 	scripts/setup.sh build windows
 	scripts/build_windows.sh -DCMAKE_BUILD_TYPE=Release $(CMAKE_FLAGS)
+
+# Wheels, tarballs and single files for glibc 2.28. It needs micromamba. ARCH=x86_64 builds only that.
+dist:
+	python3 scripts/build_dist.py $(if $(ARCH),--architectures $(ARCH)) $(CMAKE_FLAGS)
 
 test:
 	scripts/setup.sh build windows test
@@ -62,6 +66,11 @@ test-cluster:
 	scripts/setup.sh cluster
 	unshare --net sh -c 'ip link set lo up && ip address add 127.0.0.2/8 dev lo && \
 	  build/venv/bin/python -m pytest -q $(PYTEST_FLAGS) tests/cluster/test_*.py'
+
+# Tries what `make dist` built: in a chroot with glibc 2.28, and under qemu-user.
+test-dist: $(if $(BUILT),,dist)
+	$(if $(BUILT),,scripts/setup.sh build test)
+	PYTHONPATH=scripts build/venv/bin/python -m pytest -q $(PYTEST_FLAGS) tests/portable/test_*.py
 
 # Fetches the wheels that the catalogue lacks, a few at a time. ARGS may name packages.
 catalogue:

@@ -31,14 +31,20 @@ function(whichgpu_install_manual data man)
 endfunction()
 
 # The binaries hold other projects' code, whose licences ask that their notices go along. They are
-# taken from the source that CMake fetched, or from Debian's package.
+# taken from these folders, from the source that CMake fetched, or from Debian's package.
+set(WHICHGPU_NOTICES "" CACHE STRING "Folders that hold the dependencies' licences, as NAME.txt")
 function(whichgpu_install_notices folder)
   foreach(pair IN ITEMS fmt:libfmt-dev nlohmann_json:nlohmann-json3-dev cli11:libcli11-dev
       zlib:zlib1g-dev zstd:libzstd-dev tomlplusplus:libtomlplusplus-dev)
     string(REPLACE ":" ";" pair ${pair})
     list(POP_FRONT pair name package)
     set(notice "")
-    if(${name}_SOURCE_DIR)
+    foreach(given IN LISTS WHICHGPU_NOTICES)
+      if(EXISTS ${given}/${name}.txt)
+        set(notice ${given}/${name}.txt)
+      endif()
+    endforeach()
+    if(NOT notice AND ${name}_SOURCE_DIR)
       file(GLOB notice ${${name}_SOURCE_DIR}/LICENSE ${${name}_SOURCE_DIR}/LICENSE.MIT)
     endif()
     if(NOT notice)
@@ -49,8 +55,8 @@ function(whichgpu_install_notices folder)
 endfunction()
 
 if(SKBUILD)
+  # A component of its own, so that one build also gives the tree below.
   include(${CMAKE_CURRENT_LIST_DIR}/Wheel.cmake)
-  return()
 endif()
 
 install(TARGETS whichgpu_command ${libraries} whichgpu_static EXPORT whichgpu)

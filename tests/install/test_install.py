@@ -267,7 +267,9 @@ def test_pip_install_from_git(shop, from_git):
 
 
 def test_wheel_in_a_new_environment(shop, from_git):
-    (wheel,) = shop.folder.glob("pip/wheels/**/whichgpu-*-py3-none-linux_*.whl")
+    (wheel,) = shop.folder.glob("pip/wheels/**/whichgpu-*.whl")
+    glibc = os.confstr("CS_GNU_LIBC_VERSION").split()[1].replace(".", "_")
+    assert wheel.stem.endswith(f"-py3-none-manylinux_{glibc}_{os.uname().machine}")
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
     assert "whichgpu/py.typed" in names

@@ -55,5 +55,12 @@ def run(command, env=None, timeout=60, **options):
     return Result(done.returncode, done.stdout, done.stderr)
 
 
+def output_of(*command, env=None, **options):
+    """For a step that must succeed."""
+    result = run(command, env, 600, **options)
+    assert result.status == 0, result.out + result.err
+    return result.out
+
+
 def whichgpu(*arguments, env=None, **options):
     return run([WHICHGPU, *arguments], env, **options)

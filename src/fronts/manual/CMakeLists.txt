@@ -2,6 +2,7 @@
 whichgpu_sources(sources .)
 add_executable(whichgpu_manual ${sources})
 target_link_libraries(whichgpu_manual PRIVATE whichgpu_commands)
+whichgpu_static_runtime(whichgpu_manual)  # A cross compiler's runtime is not on the loader's path.
 set_target_properties(whichgpu_manual PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)
 if(NOT MSVC)
