@@ -24,6 +24,29 @@ except ChildProcessError:
     print(orphans)
 """
 
+# A tracer keeps a killed helper from its parent for a while, as a driver that is slow to let go does.
+SLOW_TO_DIE = """
+import ctypes, os, pathlib, subprocess, sys, time
+command = subprocess.Popen(sys.argv[2:], stdout=subprocess.DEVNULL)
+def find_helper():
+    for file in pathlib.Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if b"\\0cuda\\0" in file.read_bytes():
+                return int(file.parent.name)
+        except OSError:
+            pass
+while not (helper := find_helper()) and command.poll() is None:
+    time.sleep(0.01)
+if not helper or ctypes.CDLL(None).ptrace(0x4206, helper, None, None):  # PTRACE_SEIZE
+    sys.exit(print(-1))
+os.waitid(os.P_PID, helper, os.WEXITED | os.WNOWAIT)
+time.sleep(0.4)
+left_behind = command.poll() is not None
+os.waitpid(helper, 0)
+command.wait()
+print(int(left_behind))
+"""
+
 
 @pytest.fixture
 def orphans(tmp_path):
@@ -31,9 +54,9 @@ def orphans(tmp_path):
         pytest.skip("this system allows no PID namespace")
     machine = Machine(tmp_path, [gpu("t4", 1)])
 
-    def count(name, *words, own_proc=True):
+    def count(name, *words, own_proc=True, script=FIRST_PROCESS):
         namespace = [*UNSHARE, *["--mount-proc"] * own_proc]
-        first = [sys.executable, "-IS", "-c", FIRST_PROCESS, name]
+        first = [sys.executable, "-IS", "-c", script, name]
         # LeakSanitizer cannot find its own threads in the /proc of another namespace.
         env = machine.environment(LSAN_OPTIONS=None if own_proc else "detect_leaks=0")
         return int(run([*namespace, *first, WHICHGPU, *words], env).out)
@@ -61,6 +84,14 @@ def test_a_proc_from_outside_says_nothing_of_the_first_process(orphans):
 def test_a_failed_helper_is_collected_too(orphans, fault):
     orphans.machine.faults["cuInit"] = fault
     assert orphans("sleep", "doctor", "--timeout", "0.5") == 0
+
+
+def test_a_killed_helper_that_is_slow_to_end_is_waited_for(orphans):
+    orphans.machine.faults["cuInit"] = "hang"
+    left = orphans("", "list", "--depth", "runtime", "--timeout", "1", script=SLOW_TO_DIE)
+    if left < 0:
+        pytest.skip("the helper could not be traced")
+    assert left == 0
 
 
 @pytest.mark.parametrize("name", ["systemd", "tini", "docker-init"])

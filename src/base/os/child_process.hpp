@@ -64,6 +64,10 @@ class ChildProcess {
 /// zombies. A container's first process is often a program that collects only its own.
 bool orphans_are_collected();
 
+/// For a program about to exit, where orphans may not be collected: gives the children that were
+/// killed and are still ending a last two seconds. A driver can be that slow to release them.
+void collect_dying_children();
+
 /// The child's end. It takes over standard output and points that stream at the null device, so
 /// that what a driver prints never reaches the parent.
 class ParentChannel {

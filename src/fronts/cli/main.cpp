@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "base/os/child_process.hpp"
 #include "base/os/system.hpp"
 #include "base/text/escape.hpp"
 #include "base/text/format.hpp"
@@ -96,6 +97,7 @@ int run_words(const std::vector<std::string>& words) {
     print_error(error.what());
     status = chosen != nullptr ? chosen->failure_status : exit_bad_input;
   }
+  os::collect_dying_children();
   if (status == exit_yes) return status;
   // If no command was understood, any of them may have been meant.
   for (const Command& command : commands) {

@@ -1,5 +1,7 @@
 #include "machine/probe/memory_helper.hpp"
 
+#include <utility>
+
 #include "base/text/format.hpp"
 #include "machine/probe/helper_protocol.hpp"
 #include "machine/probe/helper_runs.hpp"

@@ -156,6 +156,14 @@ std::string ChildProcess::finish(Deadline deadline) {
 
 void ChildProcess::abandon() { handles_->pid = 0; }
 
+void collect_dying_children() {
+  const Deadline deadline = Clock::now() + std::chrono::seconds(2);
+  for (auto& slot : stuck_children) {
+    const pid_t pid = slot.exchange(0);
+    if (pid != 0 && !orphans_are_collected()) wait_until(pid, deadline);
+  }
+}
+
 ParentChannel::ParentChannel()
     : descriptor_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
   ::dup2(STDERR_FILENO, STDOUT_FILENO);

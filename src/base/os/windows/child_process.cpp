@@ -204,6 +204,7 @@ void ChildProcess::abandon() { handles_->process = Handle(); }
 
 // Windows has no zombies.
 bool orphans_are_collected() { return true; }
+void collect_dying_children() {}
 
 ParentChannel::ParentChannel() : descriptor_(::_dup(::_fileno(stdout))) {
   // A program that a driver starts must not keep the pipe open.
