@@ -37,8 +37,9 @@ std::optional<Finding> unjudged_build(const Requirements& needs, const Runtime& 
     const bool is_for_any_vendor =
         !runtime_named(code.runtime).vendor_id && runtime.api != needs.api;
     if (code.unread.empty() || code.is_extra ||
-        (code.runtime != runtime.name && !is_for_any_vendor))
+        (code.runtime != runtime.name && !is_for_any_vendor)) {
       continue;
+    }
     return make_finding("undetermined", Severity::warning,
                         formatted("{} has a build for {}, whose code whichgpu does not judge",
                                   needs.target, code.unread),

@@ -83,10 +83,12 @@ class ListJudge {
       if (&other == &listed || other.place.empty() != listed.place.empty()) continue;
       if (listed.only_constrains && !other.only_constrains) return;
       const std::string pin = pinned_version(other.required.specifier);
-      if (!is_pinned && !pin.empty() && !listed.is_from_source)
+      if (!is_pinned && !pin.empty() && !listed.is_from_source) {
         found.required.specifier = "==" + pin;
-      if (pin.empty())
+      }
+      if (pin.empty()) {
         std::ranges::copy(other.required.extras, std::back_inserter(found.required.extras));
+      }
     }
     if (listed.only_constrains) return plan_.others.push_back(listed.required);
     const std::string pin = pinned_version(found.required.specifier);
@@ -172,8 +174,9 @@ class ListJudge {
       for (const Build* theirs :
            trial_.inventory_of({other.build, other.required.extras}, false).catalogued->builds) {
         for (const Build* ours : inventory.catalogued->builds) {
-          if (wheels_clash(toolchains(), ours->package, theirs->package))
+          if (wheels_clash(toolchains(), ours->package, theirs->package)) {
             return warn(ours->package, theirs->package);
+          }
         }
       }
     }
@@ -197,9 +200,10 @@ class ListJudge {
       target.description = "not pinned";
       summary = name + " is not pinned, so its build depends on the day that it is installed";
       fix = {"Pin it, or check a lock file."};
-      if (catalogue_.has_package(name))
+      if (catalogue_.has_package(name)) {
         fix = fix.then(
             {"This names a version that fits.", {"whichgpu suggest " + shell_quoted(title)}});
+      }
     } else {
       fix.commands = fetch_and_check(one, pin);
     }

@@ -73,8 +73,9 @@ std::vector<const Runtime*> runtimes_served(const Inventory& target) {
   }
   std::vector<const Runtime*> served;
   for (const Runtime& runtime : runtimes()) {
-    if (runtime.vendor_id && runtime.api && names.contains(runtime.name))
+    if (runtime.vendor_id && runtime.api && names.contains(runtime.name)) {
       served.push_back(&runtime);
+    }
   }
   std::ranges::stable_partition(served,
                                 [&](auto* one) { return with_kernels.contains(one->name); });

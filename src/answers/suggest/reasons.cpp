@@ -40,8 +40,9 @@ std::vector<std::optional<PackageVersion>> versions_in(const std::optional<Found
 std::string what_a_driver_allows(const Catalogue& catalogue, const Demands& demands,
                                  const Search& search, const std::optional<Found>& now) {
   if (!any_rejection(search,
-                     [](const Rejection& one) { return reason_bit_of(one) == reason_driver; }))
+                     [](const Rejection& one) { return reason_bit_of(one) == reason_driver; })) {
     return {};
+  }
   const Device* oldest = &demands.machines.front().devices.front();
   for (const Machine& machine : demands.machines) {
     for (const Device& device : machine.devices) {
@@ -83,8 +84,10 @@ class Narrowing {
 
   Demands run() {
     for (std::size_t at = demands_.packages.size(); at-- > 0;) {
-      if (demands_.packages.size() > 1 && drop([&](Demands& less) { erase_at(less.packages, at); }))
+      if (demands_.packages.size() > 1 &&
+          drop([&](Demands& less) { erase_at(less.packages, at); })) {
         continue;
+      }
       drop([&](Demands& less) { less.packages[at].specifier.clear(); });
     }
     drop([](Demands& less) { less.installer.where.python.clear(); });
@@ -112,8 +115,9 @@ class Narrowing {
 
   static void forget_drivers(Demands& demands) {
     for (Machine& machine : demands.machines) {
-      for (Device& device : machine.devices)
+      for (Device& device : machine.devices) {
         device.driver_version = device.cuda_version = std::nullopt;
+      }
     }
   }
 
@@ -133,8 +137,9 @@ class Narrowing {
 
 std::string gpu_text(const Device& device) {
   std::string name = device.name.value_or("a GPU");
-  if (!device.compute_capability || contains(name, device.compute_capability->to_string()))
+  if (!device.compute_capability || contains(name, device.compute_capability->to_string())) {
     return name;
+  }
   return formatted("{} ({})", name, device.compute_capability->to_string());
 }
 
@@ -150,10 +155,12 @@ std::vector<std::string> other_demands(const Demands& core, const Search& search
            (reason_bit_of(one) == reason_driver && !contains(one.reason.summary, "built for"));
   });
   for (const Machine& machine : core.machines) {
-    for (const Device& device : gpu_matters ? machine.devices : std::vector<Device>())
+    for (const Device& device : gpu_matters ? machine.devices : std::vector<Device>()) {
       add(gpu_text(device));
-    if (const auto& driver = machine.devices.front().driver_version)
+    }
+    if (const auto& driver = machine.devices.front().driver_version) {
       add("driver " + driver->to_string());
+    }
   }
   const Destination& where = core.installer.where;
   if (!where.python.empty()) add("Python " + where.python);

@@ -99,8 +99,9 @@ std::vector<Requirement> ways_to_install(const Requirement& wanted, const Catalo
     if (std::ranges::any_of(toolchains(), is_named_for_other)) continue;
     Requirement way = parse_requirement(text).value();
     way.specifier = plain.specifier;
-    if (!is_catalogued || (way.name == plain.name && plain.extras.empty()))
+    if (!is_catalogued || (way.name == plain.name && plain.extras.empty())) {
       ways.push_back(std::move(way));
+    }
   }
   if (ways.empty() && is_catalogued) ways.push_back(plain);
   return ways;
@@ -122,8 +123,9 @@ Machine gpus_that_count(const Machine& machine) {
     }
   }
   const auto is_integrated = [](const Device& one) { return one.integrated == true; };
-  if (!std::ranges::all_of(chosen.devices, is_integrated))
+  if (!std::ranges::all_of(chosen.devices, is_integrated)) {
     std::erase_if(chosen.devices, is_integrated);
+  }
   return chosen;
 }
 
@@ -263,8 +265,9 @@ std::vector<Choice> Search::library_pins(const std::vector<Choice>& builds) cons
         if (fewest == 0 || !std::ranges::all_of(taken_, allows)) continue;
         std::vector<Choice> with = all;
         with.push_back({older});
-        if (const std::ptrdiff_t left = gaps(with); left < fewest)
+        if (const std::ptrdiff_t left = gaps(with); left < fewest) {
           std::tie(fewest, best) = std::pair(left, older);
+        }
       }
       if (best != nullptr) all.push_back({best});
     }

@@ -32,8 +32,9 @@ void refuse_unknown_packages(const std::vector<Requirement>& packages, const Cat
     }
     const std::vector<const Build*> builds = catalogue.builds_of(ways.front().name);
     for (const std::string& extra : builds.empty() ? PackageNames() : wanted.extras) {
-      if (std::ranges::any_of(builds, [&](const Build* one) { return one->has_extra(extra); }))
+      if (std::ranges::any_of(builds, [&](const Build* one) { return one->has_extra(extra); })) {
         continue;
+      }
       throw Error(
           ErrorKind::not_found,
           formatted("{} has no extra {} that bears on GPUs; leave it out", wanted.name, extra));
@@ -106,12 +107,14 @@ class Proposal {
                                     finding.code != "documented-build" &&
                                     finding.code != "driver-needed";
         if (is_small_print ||
-            std::ranges::count(result_.findings, finding.summary, &Finding::summary) != 0)
+            std::ranges::count(result_.findings, finding.summary, &Finding::summary) != 0) {
           continue;
+        }
         finding.device.reset();
         // Other advice would be to install another build.
-        if (finding.code != "ptx-too-new" && finding.code != "library-missing")
+        if (finding.code != "ptx-too-new" && finding.code != "library-missing") {
           set_fix(finding, {});
+        }
         if (finding.code == "library-missing" && gets_libraries) {
           if (!folders_.empty()) continue;
           finding.summary = choice.build->title() +
@@ -141,8 +144,9 @@ class Proposal {
       } else if (std::ranges::any_of(installed.parts, is_stale) ||
                  contains(installed.version, "+")) {
         if (wanted_.contains(installed.name) && wanted_.at(installed.name) == installed.version &&
-            contains(installed.version, "+"))
+            contains(installed.version, "+")) {
           continue;
+        }
         std::ranges::copy_if(
             installed.parts, std::back_inserter(removed),
             [&](const std::string& part) { return std::ranges::count(removed, part) == 0; });
