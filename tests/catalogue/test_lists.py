@@ -238,6 +238,7 @@ def test_poetrys_lock_and_a_project(listed):
         ("name: ml\ndependencies:\n  - pytorch", "conda's file"),
         (b"\x7fELF\0\0", "binary"),
         (UV_LOCK[:300], "not valid TOML"),
+        ("version = 1\n[[package]]\n" + "a." * 1_000_000 + "a = 1", ":3: a key has over"),
         ("version = 2\n[[package]]", "version 1 of uv.lock"),
         ('lock-version = "2.0"', "lock-version 1"),
     ],

@@ -258,10 +258,26 @@ class TomlList {
   std::set<std::pair<const toml::node*, std::string>> reached_;  ///< A package, and an extra of it.
 };
 
+/// toml++ limits how deeply values nest, but overflows its stack on a key of very many parts.
+void refuse_deep_keys(std::string_view text, const std::string& name) {
+  constexpr int most_parts = 1000;
+  int line = 1;
+  int parts = 1;
+  for (const char c : text) {
+    if (c == '\n') ++line;
+    if (c == '\n' || c == '=' || c == ',') parts = 1;
+    if (c == '.' && ++parts > most_parts) {
+      throw Error(ErrorKind::bad_input,
+                  formatted("{}:{}: a key has over {} dotted parts", name, line, most_parts));
+    }
+  }
+}
+
 }  // namespace
 
 void read_toml_list(std::string_view text, const std::string& name, const ListReading& reading,
                     PackageList& list) {
+  refuse_deep_keys(text, name);
   try {
     TomlList(toml::parse(text), name, reading, list).run();
   } catch (const toml::parse_error& error) {
