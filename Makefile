@@ -11,7 +11,7 @@ CCACHE = -DCMAKE_CXX_COMPILER_LAUNCHER="$${CMAKE_CXX_COMPILER_LAUNCHER-$$(comman
 
 # $(call compile,FOLDER,OPTIONS). It is for make, so that tests/install finds its objects in ccache.
 compile = cmake -S . -B $(1) --log-level=NOTICE -DCMAKE_TARGET_MESSAGES=OFF $(CCACHE) \
-	$(2) $(CMAKE_FLAGS) && MAKEFLAGS= cmake --build $(1)
+	$(2) $(CMAKE_FLAGS) && MAKEFLAGS=--no-print-directory cmake --build $(1)
 UNOPTIMISED = -DCMAKE_BUILD_TYPE=None -DWHICHGPU_BUILD_TESTS=ON
 SANITIZERS = address,undefined thread
 PYTEST = build/venv/bin/python -m pytest -q -n auto --dist loadfile --no-loadscope-reorder $(PYTEST_FLAGS)

@@ -24,7 +24,7 @@ except ChildProcessError:
     print(orphans)
 """
 
-# A tracer keeps a killed helper from its parent for a while, as a driver that is slow to let go does.
+# A tracer keeps a killed helper from its parent for a while, as a slow driver does.
 SLOW_TO_DIE = """
 import ctypes, os, pathlib, subprocess, sys, time
 command = subprocess.Popen(sys.argv[2:], stdout=subprocess.DEVNULL)

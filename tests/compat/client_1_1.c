@@ -91,7 +91,8 @@ static void pick(const whichgpu_machine* machine) {
   whichgpu_selection* selection = NULL;
   OK(whichgpu_select(machine, options, &selection));
   printf("pick %s\n", whichgpu_device_pci_address(whichgpu_selection_device(selection, 0)));
-  EXPECT(whichgpu_selection_warning(selection, whichgpu_selection_warning_count(selection)) == NULL);
+  EXPECT(whichgpu_selection_warning(selection, whichgpu_selection_warning_count(selection)) ==
+         NULL);
   whichgpu_selection_free(selection);
 }
 

@@ -35,8 +35,9 @@ void packages(const Machine& machine) {
 }
 
 void plan(const Machine& machine) {
-  const Placement placement = place(machine, {.per_rank = true, .memory_policy = MemoryPolicy::bind},
-                                    {.environment = current_launch().environment});
+  const Placement placement =
+      place(machine, {.per_rank = true, .memory_policy = MemoryPolicy::bind},
+            {.environment = current_launch().environment});
   std::cout << "place rank " << placement.local_rank->rank << " of " << *placement.local_rank->size
             << " on " << placement.devices.at(0).pci_address->to_string() << "\n  cpus";
   for (const int cpu : placement.cpus) std::cout << ' ' << cpu;
