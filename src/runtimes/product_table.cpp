@@ -12,8 +12,9 @@ constexpr std::size_t longest_product_name = 200;
 
 /// `7900xtx` for `Navi 31 [Radeon RX 7900 XTX/7900 XT]`, `RX7900XTX` and `7900 XTX 24GB`.
 std::string model_of(std::string_view name, std::string_view fillers) {
-  if (const auto bracket = name.rfind('['); bracket != std::string_view::npos)
+  if (const auto bracket = name.rfind('['); bracket != std::string_view::npos) {
     name.remove_prefix(bracket);
+  }
   std::string text = lower(name.substr(0, name.find('/')));
   std::ranges::replace_if(
       text,
@@ -73,8 +74,9 @@ std::vector<std::string> ProductTable::like(std::string_view name) const {
   if (typed == model_of(name.substr(0, longest_product_name), "")) return {};
   std::vector<std::string> found;
   for (const ProductMatch& one : all_products(*this)) {
-    if (!similar_names(typed, {model_of(one.product, fillers)}).empty())
+    if (!similar_names(typed, {model_of(one.product, fillers)}).empty()) {
       found.push_back(one.product);
+    }
   }
   return found;
 }

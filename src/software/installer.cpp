@@ -56,8 +56,9 @@ std::string Installer::download(const PackageNames& packages, const std::string&
     const std::string processor = where.platform.processor == "ARM64" ? "aarch64" : "x86_64";
     for (const char* tag :
          {"manylinux2014_", "manylinux_2_24_", "manylinux_2_27_", "manylinux_2_28_"}) {
-      if (where.platform.system == "Linux")
+      if (where.platform.system == "Linux") {
         options += formatted(" --platform {}{}", tag, processor);
+      }
     }
     if (where.platform.system == "Windows") options += " --platform win_amd64";
   }

@@ -62,8 +62,9 @@ const Binary* nearest_library(const Inventory& inventory, const Picking& picks,
     const auto own = number_after(version_in_name(binary, picks).value_or(""), wanted.major);
     if (!own) continue;
     const int distance = *own <= minor ? minor - *own : *own;
-    if (nearest == nullptr || distance < least)
+    if (nearest == nullptr || distance < least) {
       std::tie(nearest, least) = std::pair(&binary, distance);
+    }
   }
   return nearest;
 }

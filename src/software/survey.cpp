@@ -291,8 +291,9 @@ std::vector<const Inventory*> Survey::environment() {
     }
   }
   for (const CondaPackage& package : installed.conda) {
-    if (is_vendor_package(toolchains_, package.name) || !is_gpu_program(package, toolchains_))
+    if (is_vendor_package(toolchains_, package.name) || !is_gpu_program(package, toolchains_)) {
       continue;
+    }
     const Inventory& inventory = conda_package(package);
     const auto is_loaded = [&](const Binary& binary) { return loaded.contains(binary.file); };
     if (inventory.has_kernels() && std::ranges::none_of(inventory.contents.binaries, is_loaded)) {

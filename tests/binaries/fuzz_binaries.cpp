@@ -71,7 +71,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
 }
 #else
 int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): an escape is a finding.
-  std::mt19937 random(20261225);
+  std::mt19937 random(20261225);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   int accepted = 0;
   int refused = 0;
   for (int i = 2; i < count; ++i) {

@@ -31,8 +31,9 @@ ListedTargets resolve_packages(const std::vector<std::string>& requirements,
   const Installer installer = install_site(options, toolchains()).installer;
   std::vector<std::string> extras;
   for (const std::string& some : options.extras) {
-    for (const std::string_view extra : split(some, ','))
+    for (const std::string_view extra : split(some, ',')) {
       extras.push_back(normalised_package_name(trim(extra)));
+    }
   }
   PackageList list;
   for (const std::string& text : requirements) list.packages.push_back({typed_requirement(text)});

@@ -65,8 +65,9 @@ Requirements resolve_target(std::string_view target, const TargetOptions& option
   if (target.empty()) throw Error(ErrorKind::invalid_argument, "the target is empty");
   if (target.starts_with("profile:")) return forced_profile(target.substr(8));
   if (target.starts_with("package:")) return forced_package(target.substr(8), options);
-  if (is_requirement(target))
+  if (is_requirement(target)) {
     return resolve_packages({std::string(target)}, {}, options).targets.front();
+  }
   Survey survey(options, toolchains());
   if (!names_a_file(target)) {
     if (auto profile = find_builtin_profile(target)) return *profile;

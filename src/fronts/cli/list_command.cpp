@@ -37,8 +37,9 @@ int run_list(const Arguments& arguments) {
   options.topology = false;
   options.signals = Signals::none;
   const auto key = arguments.value("DEVICE");
-  if (key && !options.depth && lower(trim(*key)).starts_with("vulkan"))
+  if (key && !options.depth && lower(trim(*key)).starts_with("vulkan")) {
     options.depth = Depth::runtime;
+  }
   Machine machine = discover(options);
   int status = exit_yes;
   if (key) {

@@ -97,8 +97,9 @@ int run_job(const Arguments& arguments) {
     if (!arguments.has("json")) print_plan(placement, arguments.command_line);
     return exit_yes;
   }
-  if (!placement.enforceable)
+  if (!placement.enforceable) {
     throw Error(ErrorKind::not_found, unselectable_text(options.select.by));
+  }
   if (arguments.has("from")) check_mask_is_kept(machine, placement);
   bind_this_process(placement, launch);
   return become(arguments.command_line, placement);

@@ -16,8 +16,9 @@ std::string suggestions_heading(const std::vector<Machine>& machines, const Sugg
     for (const Device& device : machine.devices) {
       const std::string driver = device.driver_version ? device.driver_version->to_string() : "";
       if (std::ranges::count(found.devices, device.id) == 0) continue;
-      if (device.name && std::ranges::count(parts, *device.name) == 0)
+      if (device.name && std::ranges::count(parts, *device.name) == 0) {
         parts.push_back(*device.name);
+      }
       if (!driver.empty() && std::ranges::count(drivers, driver) == 0) drivers.push_back(driver);
     }
   }

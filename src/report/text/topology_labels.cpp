@@ -112,8 +112,9 @@ Cell nic_cell(const Nic& nic) {
       active > 0 && active < std::ssize(nic.ports)) {
     text += formatted(" ({} of {} ports)", active, nic.ports.size());
   }
-  if (nic.role == NicRole::switch_management)
+  if (nic.role == NicRole::switch_management) {
     return {text + ", manages the NVSwitches", Style::dim};
+  }
   if (nic.role == NicRole::virtual_function) {
     text += ", virtual function of " + nic.physical_function->to_string();
   }

@@ -67,8 +67,9 @@ class VerdictText {
       Row& row = rows.emplace_back(
           Row{{needs.target}, {of_packages ? needs.version : std::string(to_string(needs.kind))}});
       if (of_builds) row.back().text = needs.variant;
-      for (const Kind& kind : table_.kinds())
+      for (const Kind& kind : table_.kinds()) {
         row.push_back(verdict_cell(table_.at(target, 0, kind)));
+      }
       if (any_through) row.push_back({some_of(needs.through, 3)});
     }
     const std::size_t taken = lines_taken + rows.size() + 1;
@@ -144,8 +145,9 @@ std::size_t print_catalogue_heading(const CheckReport& report) {
 void print_verdicts(const CheckReport& report) {
   std::size_t lines = report.environment ? print_environment_heading(*report.environment) : 0;
   lines += print_not_judged(report);
-  if (report.targets.empty() && !report.environment)
+  if (report.targets.empty() && !report.environment) {
     print_line("No package of the catalogue is listed.");
+  }
   if (report.targets.empty()) return;
   const VerdictText text(report);
   const std::size_t devices = report.machines.front().devices.size();
@@ -159,8 +161,9 @@ void print_verdicts(const CheckReport& report) {
                               (report.named_gpus && devices > 1))) {
     print(text.targets_by_gpus(lines + print_catalogue_heading(report)));
   } else {
-    for (std::size_t target = 0; target < report.targets.size(); ++target)
+    for (std::size_t target = 0; target < report.targets.size(); ++target) {
       print(text.list(target, lines));
+    }
   }
 }
 

@@ -29,8 +29,9 @@ std::map<std::optional<PciAddress>, std::size_t> affinity_numbers(const Snapshot
     return one->availability != Availability::unknown && one->pci_address && chip != nullptr &&
            (chip->tiles == 1 || counts_cards);
   };
-  if (snapshot.host.os != OperatingSystem::linux_native || !std::ranges::all_of(gpus, is_plain))
+  if (snapshot.host.os != OperatingSystem::linux_native || !std::ranges::all_of(gpus, is_plain)) {
     return {};
+  }
   std::ranges::sort(gpus, {}, &Device::pci_address);
   std::map<std::optional<PciAddress>, std::size_t> numbers;
   std::optional<Version> newest;

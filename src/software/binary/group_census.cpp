@@ -21,7 +21,8 @@ void GroupCensus::add(const Region& file, ContainerGroup group) {
     file.reject(
         formatted("over the limit of {} images in a container", limits::images_in_container));
   }
-  if ((images_ += std::max<std::size_t>(1, group.images.size())) > limits::images_in_file) {
+  images_ += std::max<std::size_t>(1, group.images.size());
+  if (images_ > limits::images_in_file) {
     file.reject(formatted("over the limit of {} images", limits::images_in_file));
   }
   std::string key = group.link_stub ? "stub" : "";

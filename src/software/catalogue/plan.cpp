@@ -125,8 +125,9 @@ const Build* Plan::resolve(const Requirement& required, const Build& user,
     });
     if (newest != builds.end()) found = notes.assumed.emplace_back(*newest);
   }
-  if (found == nullptr)
+  if (found == nullptr) {
     notes.lacking.push_back(required.name + (pin.empty() ? required.specifier : "==" + pin));
+  }
   return found;
 }
 
@@ -162,8 +163,9 @@ void Plan::add_parts(Inventory& inventory, const Choice& root) const {
     add_binaries(inventory.contents.binaries, *part);
     const std::vector<Requirement> more = requirements_of({part, required.extras});
     wanted.insert(wanted.begin() + static_cast<std::ptrdiff_t>(at) + 1, more.begin(), more.end());
-    if (!meets_specifier(part->version, required.specifier))
+    if (!meets_specifier(part->version, required.specifier)) {
       notes.unmet.emplace_back(required, part);
+    }
   }
 }
 
@@ -267,8 +269,9 @@ const Inventory& Plan::inventory_of(const Choice& choice, bool with_framework) {
   if (build.platform != "any") inventory.platforms = {installer_.where.platform};
   add_parts(inventory, choice);
   // The catalogue keeps only the files that use a GPU.
-  if (inventory.contents.binaries.empty())
+  if (inventory.contents.binaries.empty()) {
     inventory.contents.binaries.push_back({.file = inventory.source});
+  }
   add_libraries(inventory);
   if (with_framework) add_framework(inventory);
   return inventory;

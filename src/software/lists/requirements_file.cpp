@@ -136,8 +136,9 @@ class RequirementsReader {
       list_.left_out.push_back({place, "", "it includes a file from the network"});
     } else if (is("-r --requirement -c --constraint")) {
       const fs::path included = file.parent_path() / text_path(option.value);
-      if (!is_file(included))
+      if (!is_file(included)) {
         refuse_list(place, "there is no file " + in_quotes(path_text(included)));
+      }
       read(included, list_text(included), only_constrains || is("-c --constraint"));
     } else if (is("-i --index-url --default-index")) {
       index_ = option.value;
@@ -181,8 +182,9 @@ class RequirementsReader {
     }
     try {
       if (evaluate_marker(required->marker, reading_.where, {reading_.extras}) == Truth::no) {
-        if (!only_constrains)
+        if (!only_constrains) {
           list_.left_out.push_back({place, required->name, "its marker does not hold"});
+        }
         return;
       }
     } catch (const Error& error) {

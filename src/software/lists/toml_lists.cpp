@@ -152,8 +152,9 @@ class TomlList {
     const auto read = [&](Node lines, bool is_chosen) {
       for (const Node line : items_in(lines)) {
         const auto required = parse_requirement(text_in(line));
-        if (!required)
+        if (!required) {
           throw Error(ErrorKind::bad_input, place_of(line) + ": this is no requirement");
+        }
         if (!is_chosen || !may_hold(required->marker, line)) {
           list_.left_out.push_back(
               {place_of(line), required->name, "its marker or its extra does not hold"});

@@ -89,8 +89,8 @@ std::optional<fs::path> python_on_path(const std::vector<std::string>& names) {
 }
 
 std::optional<fs::path> active_python() {
-  const fs::path venv = text_path(variable_text("VIRTUAL_ENV"));
-  const fs::path conda = text_path(variable_text("CONDA_PREFIX"));
+  fs::path venv = text_path(variable_text("VIRTUAL_ENV"));
+  fs::path conda = text_path(variable_text("CONDA_PREFIX"));
   if (is_folder(venv)) return venv;
   // conda activates its base in every shell, which says less than a project's own environment.
   if (is_folder(conda) && variable_text("CONDA_DEFAULT_ENV") != "base") return conda;

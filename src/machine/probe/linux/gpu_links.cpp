@@ -41,8 +41,9 @@ void read_links_above(const SystemFiles& files, PciFunction& gpu) {
     gpu.uplink_max_width = link->max_width;
     if (link->width < link->max_width) {
       const auto port = read_pci_place(files, gpu.bridges[upstream - 1]).link;
-      if (port && port->max_width)
+      if (port && port->max_width) {
         gpu.uplink_max_width = std::min(port->max_width, link->max_width);
+      }
     }
   }
 }

@@ -41,7 +41,7 @@ std::optional<std::string> SystemFiles::bytes(const std::string& path, std::size
 std::optional<std::string> SystemFiles::text(const std::string& path) const {
   const std::string content = bytes(path, 8 << 20).value_or("");
   // tar pads each file of sysfs to the size that it claims to have.
-  const std::string_view trimmed = trim(content.c_str());
+  const std::string_view trimmed = trim(std::string_view(content).substr(0, content.find('\0')));
   return trimmed.empty() ? std::nullopt : std::optional<std::string>(trimmed);
 }
 

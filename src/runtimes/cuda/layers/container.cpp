@@ -98,7 +98,8 @@ void set_aside_other_tenants(Examination& exam) {
   for (const Device* gpu : gpus) {
     if (was_given(exam, *gpu)) continue;
     const bool fenced_off = has_one && gpu_node_errno(exam, *gpu) == EPERM;
-    if (!fenced_off && !(was_sent_one && !has_node(gpu))) continue;
+    const bool left_out = was_sent_one && !has_node(gpu);
+    if (!fenced_off && !left_out) continue;
     exam.set_aside(
         *gpu,
         make_finding("device-hidden", Severity::note, "it was not given to this container or job",

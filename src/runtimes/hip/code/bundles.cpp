@@ -44,8 +44,9 @@ Bundle read_bundle_table(const Region& file, const ReadForwards& read, std::uint
     return bytes;
   };
   const std::string header = take(bundle_signature.size() + 8);
-  if (!header.starts_with(bundle_signature))
+  if (!header.starts_with(bundle_signature)) {
     file.reject("damaged: what is compressed is no bundle");
+  }
   Bundle bundle;
   for (std::uint64_t left = u64_at(header, bundle_signature.size()); left != 0; --left) {
     const std::string entry = take(24);

@@ -71,13 +71,15 @@ SyclImage read_sycl_archive(const Region& file, const ReadForwards& read) {
   std::vector<Image>& images = archive.container.images;
   for (std::string header; images.size() <= limits::images_in_container;) {
     header = read(*archive.size, header_bytes);
-    if (header.size() != header_bytes || !header.ends_with("`\n") || starts_sycl_image(header))
+    if (header.size() != header_bytes || !header.ends_with("`\n") || starts_sycl_image(header)) {
       break;
+    }
     const auto size = parse_integer<std::uint64_t>(trim(std::string_view(header).substr(48, 10)));
     if (!size) file.reject("damaged: a member of a SYCL image has no size");
     const std::string name(trim(header.substr(0, std::min<std::size_t>(header.find('/'), 16))));
-    if (name.starts_with("64."))
+    if (name.starts_with("64.")) {
       images.push_back({.kind = ImageKind::intelgpu, .name = name.substr(3)});
+    }
     if (name == "generic_ir") images.push_back({.kind = ImageKind::spirv, .name = name});
     *archive.size += header_bytes + *size + *size % 2;
     // The compiler puts this one last, so there is no need to unpack it.
@@ -138,7 +140,8 @@ void SyclImages::read(const Region& section) {
       if (frame.can_unpack()) {
         image = read_sycl_image(rest, std::bind_front(&ZstdFrame::read_up_to, &frame));
       }
-      if ((unpacked_ += frame.unpacked_so_far()) >= most) {
+      unpacked_ += frame.unpacked_so_far();
+      if (unpacked_ >= most) {
         rest.reject("its SYCL images would expand to over the limit of " + size_text(most));
       }
       image.size = frame.skip_to_end();

@@ -82,8 +82,9 @@ void find_system_libraries(DeviceCode& code, const std::vector<const Binary*>& l
   std::vector<std::string>& absent = code.absent_libraries.emplace();
   const auto need = [&](std::string_view name, const std::vector<std::string>& others) {
     const auto is_found = [&](const std::string& one) { return vicinity.finds_library(file, one); };
-    if (!is_found(std::string(name)) && std::ranges::none_of(others, is_found))
+    if (!is_found(std::string(name)) && std::ranges::none_of(others, is_found)) {
       absent.emplace_back(name);
+    }
   };
   need(level_zero_loader, {});
   if (vicinity.variable("ZE_ENABLE_ALT_DRIVERS").empty()) {
