@@ -42,10 +42,12 @@ SubsetCosts costs_of(const Machine& machine, const std::vector<Candidate>& ranke
   const NumaLayout numa(machine);
   const XgmiFabric fabric(snapshot);
   std::vector<Attachment> places;
+  std::vector<NvlinkPorts> ports;
   SubsetCosts costs(ranked.size(), std::vector<Cost>(ranked.size()));
   for (std::size_t i = 0; i < ranked.size(); ++i) {
     const Device& device = *ranked[i].device;
     places.push_back(attachment_of(device, snapshot));
+    ports.emplace_back(device, snapshot);
     const auto first_alike = std::ranges::find_if(
         ranked, [&](const Candidate& other) { return are_alike(*other.device, device, policy); });
     costs[i][i][policy == Policy::performance ? performance_merit : requested_merit] =
@@ -56,7 +58,7 @@ SubsetCosts costs_of(const Machine& machine, const std::vector<Candidate>& ranke
       const Device& other = *ranked[j].device;
       const bool one_card = device.pci_address && device.pci_address == other.pci_address;
       if (one_card) continue;
-      const int nvlinks = nvlinks_between(device, other, snapshot).value_or(0);
+      const int nvlinks = ports[i].links_to(ports[j]).value_or(0);
       Cost& cost = costs[i][j];
       cost[unlinked_pairs] = nvlinks > 0 || fabric.joins(device, other) == true ? 0 : 1;
       cost[fewer_nvlinks] = -nvlinks;

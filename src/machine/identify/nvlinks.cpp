@@ -58,10 +58,6 @@ std::optional<int> NvlinkPorts::links_to(const NvlinkPorts& other) const {
   return std::max(*out, *back) + std::min(to_switches_, other.to_switches_);
 }
 
-std::optional<int> nvlinks_between(const Device& a, const Device& b, const Snapshot& snapshot) {
-  return NvlinkPorts(a, snapshot).links_to(NvlinkPorts(b, snapshot));
-}
-
 std::ptrdiff_t nvswitch_count(const Snapshot& snapshot) {
   const auto& bus = snapshot.files.pci;
   return bus ? std::ranges::count(*bus, pci_class_other_bridge, &PciFunction::pci_class) : 0;

@@ -7,7 +7,6 @@ namespace whichgpu {
 /// Each is empty unless NVML was asked about the GPUs' links.
 std::optional<int> nvlink_count(const Device& device, const Snapshot& snapshot);
 std::optional<int> nvswitch_link_count(const Device& device, const Snapshot& snapshot);
-std::optional<int> nvlinks_between(const Device& a, const Device& b, const Snapshot& snapshot);
 
 /// One GPU's links, looked up once for questions about many pairs.
 class NvlinkPorts {
