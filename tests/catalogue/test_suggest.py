@@ -118,6 +118,14 @@ def test_it_says_why_not_the_newest_and_what_a_driver_would_allow():
     assert suggest("torch")["findings"] == []
 
 
+@pytest.mark.parametrize(("gpu", "driver"), [("A100", "550"), ("A100", "580"), ("V100", "570")])
+def test_the_reason_is_that_of_the_newest_releases_nearest_build(gpu, driver):
+    """jax's CUDA 13 build is out for other reasons, but only torch's pin stops its CUDA 12 one."""
+    found = suggest("torch==2.5.1", "jax", gpu=gpu, driver=driver)["findings"]
+    (note,) = (one for one in found if one["code"] == "older-build")
+    assert "torch 2.5.1 needs nvidia-cudnn-cu12==9.1.0.70" in note["summary"]
+
+
 @pytest.mark.parametrize("package", ["jax", "tensorflow", "onnxruntime"])
 def test_cudnn_is_pinned_for_volta_alone(package):
     pinned = picks(package, gpu="V100")

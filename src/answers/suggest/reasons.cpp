@@ -226,22 +226,15 @@ Finding doubt_of_catalogue(const Demands& demands, const Search& search, const R
 }  // namespace
 
 std::vector<Finding> why_not_newer(const Catalogue& catalogue, const Demands& demands,
-                                   const Search& search, const Found& found) {
+                                   Search& search, const Found& found) {
   std::vector<Finding> findings;
   std::set<std::string> codes;
   for (std::size_t goal = 0; goal < demands.packages.size(); ++goal) {
-    const Requirement& wanted = demands.packages[goal];
-    const Build* taken = found.builds[goal].build;
-    const Build* newest = search.newest(wanted);
-    if (newest->version == taken->version) continue;
-    const auto& own = search.rejections()[goal];
-    const auto rejection = std::ranges::find(own, newest, &Rejection::build);
+    const auto rejection = search.rejection_of_newest(goal);
     // Those that follow another for the same reason need no line of their own.
-    if (rejection != own.end() && !codes.insert(rejection->reason.code).second) continue;
-    std::string reason = formatted("no build of the other packages fits {}", newest->title());
-    if (rejection != own.end()) reason = reason_text(*rejection);
-    findings.push_back(
-        make_finding("older-build", Severity::note, "not the newest, as " + reason, {}, ""));
+    if (!rejection || !codes.insert(rejection->reason.code).second) continue;
+    findings.push_back(make_finding("older-build", Severity::note,
+                                    "not the newest, as " + reason_text(*rejection), {}, ""));
   }
   if (findings.empty()) return findings;
   findings.back().fix = what_a_driver_allows(catalogue, demands, search, found);

@@ -7,7 +7,7 @@ namespace whichgpu {
 
 /// Why each build is not the newest, and what a newer driver would allow.
 std::vector<Finding> why_not_newer(const Catalogue& catalogue, const Demands& demands,
-                                   const Search& search, const Found& found);
+                                   Search& search, const Found& found);
 
 /// Names the fewest demands that no builds meet together.
 Finding why_nothing_fits(const Catalogue& catalogue, const Demands& demands, const Search& search);

@@ -275,10 +275,28 @@ std::vector<Choice> Search::library_pins(const std::vector<Choice>& builds) cons
   return {all.begin() + static_cast<std::ptrdiff_t>(builds.size()), all.end()};
 }
 
-const Build* Search::newest(const Requirement& wanted) const {
-  const Candidates& all = candidates_.at(wanted.to_string());
-  return std::ranges::find_if(all, [](const Candidate& one) { return !lacks_its_code(*one.notes); })
-      ->choice.build;
+std::optional<Rejection> Search::rejection_of_newest(std::size_t goal) {
+  const Candidate& taken = *taken_[goal];
+  // A release may have several builds. The one that came nearest shows the real obstacle.
+  const auto nearness = [&](const Candidate& one) {
+    return one.fault ? 0 : one.notes->toolkit_major == taken.notes->toolkit_major ? 2 : 1;
+  };
+  const Candidate* nearest = nullptr;
+  for (const Candidate& one : candidates_for(demands_.packages[goal])) {
+    const std::string_view version = one.choice.build->version;
+    if (version == taken.choice.build->version) break;
+    if (nearest != nullptr && version != nearest->choice.build->version) break;
+    if (lacks_its_code(*one.notes)) continue;
+    if (nearest == nullptr || nearness(one) > nearness(*nearest)) nearest = &one;
+  }
+  if (nearest == nullptr) return std::nullopt;
+  std::optional<Finding> reason = nearest->fault;
+  for (std::size_t earlier = 0; earlier < goal && !reason; ++earlier) {
+    reason = conflict(*nearest, *taken_[earlier]);
+  }
+  const Build* build = nearest->choice.build;
+  return Rejection{build, reason.value_or(conflict_finding("no build of the other packages fits " +
+                                                           build->title()))};
 }
 
 std::optional<Found> Search::run() {

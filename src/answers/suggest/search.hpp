@@ -51,8 +51,9 @@ class Search {
     return rejections_;
   }
 
-  /// The newest build of one of the demanded packages, after a run that has found one.
-  [[nodiscard]] const Build* newest(const Requirement& wanted) const;
+  /// What speaks against the newest release of a demanded package, after a run that has found
+  /// builds. Empty if that release was taken.
+  std::optional<Rejection> rejection_of_newest(std::size_t goal);
 
   /// What the gate says of one build among others, on every device.
   [[nodiscard]] std::vector<Verdict> verdicts(const Choice& choice,
