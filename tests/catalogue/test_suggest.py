@@ -126,6 +126,14 @@ def test_the_reason_is_that_of_the_newest_releases_nearest_build(gpu, driver):
     assert "torch 2.5.1 needs nvidia-cudnn-cu12==9.1.0.70" in note["summary"]
 
 
+def test_a_driver_is_not_blamed_alone_where_a_newer_one_would_not_do():
+    notes = {one["code"]: one for one in suggest("tensorflow", "torch", driver="570")["findings"]}
+    assert "built for CUDA 13" in notes["older-build"]["summary"]
+    assert "would not fit the other packages" in notes["older-build"]["fix"]
+    notes = {one["code"]: one for one in suggest("cudnn", gpu="V100", driver="570")["findings"]}
+    assert "nvidia-cudnn-cu12" in notes["older-build"]["summary"]
+
+
 @pytest.mark.parametrize("package", ["jax", "tensorflow", "onnxruntime"])
 def test_cudnn_is_pinned_for_volta_alone(package):
     pinned = picks(package, gpu="V100")

@@ -229,16 +229,22 @@ std::vector<Finding> why_not_newer(const Catalogue& catalogue, const Demands& de
                                    Search& search, const Found& found) {
   std::vector<Finding> findings;
   std::set<std::string> codes;
+  bool blames_driver = false;
   for (std::size_t goal = 0; goal < demands.packages.size(); ++goal) {
     const auto rejection = search.rejection_of_newest(goal);
     // Those that follow another for the same reason need no line of their own.
     if (!rejection || !codes.insert(rejection->reason.code).second) continue;
+    blames_driver = reason_bit_of(*rejection) == reason_driver;
     findings.push_back(make_finding("older-build", Severity::note,
                                     "not the newest, as " + reason_text(*rejection), {}, ""));
   }
   if (findings.empty()) return findings;
-  findings.back().fix = what_a_driver_allows(catalogue, demands, search, found);
-  if (findings.back().fix.empty()) findings.back().fix = "No newer driver would change that.";
+  std::string& fix = findings.back().fix;
+  fix = what_a_driver_allows(catalogue, demands, search, found);
+  if (!fix.empty()) return findings;
+  fix = blames_driver && found.builds.size() > 1
+            ? "Even with a newer driver, it would not fit the other packages."
+            : "No newer driver would change that.";
   return findings;
 }
 

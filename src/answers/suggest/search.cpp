@@ -279,7 +279,7 @@ std::optional<Rejection> Search::rejection_of_newest(std::size_t goal) {
   const Candidate& taken = *taken_[goal];
   // A release may have several builds. The one that came nearest shows the real obstacle.
   const auto nearness = [&](const Candidate& one) {
-    return one.fault ? 0 : one.notes->toolkit_major == taken.notes->toolkit_major ? 2 : 1;
+    return std::pair(!one.fault, one.notes->toolkit_major == taken.notes->toolkit_major);
   };
   const Candidate* nearest = nullptr;
   for (const Candidate& one : candidates_for(demands_.packages[goal])) {
