@@ -12,6 +12,8 @@ from support.wine import DISCRETE, RENDER, WINDOWS_BIN, WINDOWS_TESTS, windows_p
 
 @pytest.fixture
 def machine(windows):
+    if not (WINDOWS_TESTS / "ort_host.exe").exists():
+        pytest.skip("the plugin was not built: ONNX Runtime's headers were not found")
     # ONNX Runtime's own discovery asks more of Windows than the fakes answer.
     nvidia = {name: file for name, file in windows.fakes.items() if name.startswith("nv")}
     windows.use_wines_own_libraries()
@@ -22,8 +24,6 @@ def machine(windows):
 
 
 def perform(machine, *steps):
-    if not (WINDOWS_TESTS / "ort_host.exe").exists():
-        pytest.skip("the plugin was not built: ONNX Runtime's headers were not found")
     result = machine.run(
         dependency("onnxruntime-windows") / "onnxruntime/capi/onnxruntime.dll",
         json.dumps(steps, default=windows_path),
