@@ -200,13 +200,18 @@ const std::optional<Finding>& Search::conflict(const Candidate& first, const Can
   return found;
 }
 
+std::optional<Finding> Search::obstacle(const Candidate& candidate, std::size_t taken_count) {
+  std::optional<Finding> reason = candidate.fault;
+  for (std::size_t at = 0; at < taken_count && !reason; ++at) {
+    reason = conflict(candidate, *taken_[at]);
+  }
+  return reason;
+}
+
 bool Search::fits(Candidate& candidate, std::size_t goal) {
   examine(candidate);
   if (lacks_its_code(*candidate.notes)) return false;
-  std::optional<Finding> reason = candidate.fault;
-  for (const Candidate* other : taken_) {
-    if (!reason) reason = conflict(candidate, *other);
-  }
+  const std::optional<Finding> reason = obstacle(candidate, taken_.size());
   std::vector<Rejection>& noted = rejections_[goal];
   if (reason && std::ranges::count(noted, candidate.choice.build, &Rejection::build) == 0) {
     noted.push_back({candidate.choice.build, *reason});
@@ -290,10 +295,7 @@ std::optional<Rejection> Search::rejection_of_newest(std::size_t goal) {
     if (nearest == nullptr || nearness(one) > nearness(*nearest)) nearest = &one;
   }
   if (nearest == nullptr) return std::nullopt;
-  std::optional<Finding> reason = nearest->fault;
-  for (std::size_t earlier = 0; earlier < goal && !reason; ++earlier) {
-    reason = conflict(*nearest, *taken_[earlier]);
-  }
+  const std::optional<Finding> reason = obstacle(*nearest, goal);
   const Build* build = nearest->choice.build;
   return Rejection{build, reason.value_or(conflict_finding("no build of the other packages fits " +
                                                            build->title()))};

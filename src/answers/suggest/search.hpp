@@ -72,6 +72,8 @@ class Search {
   [[nodiscard]] std::vector<Verdict> verdicts(const Inventory& inventory) const;
   void examine(Candidate& candidate) const;
   const std::optional<Finding>& conflict(const Candidate& first, const Candidate& second);
+  /// Its own fault, or else its conflict with one of the first `taken_count` builds taken.
+  std::optional<Finding> obstacle(const Candidate& candidate, std::size_t taken_count);
   /// Whether it fits the machines and all that is taken so far.
   bool fits(Candidate& candidate, std::size_t goal);
   bool extend(std::vector<Requirement> goals);
