@@ -28,7 +28,7 @@ TEST_GROUPS = build test $(call needs,mpi,which."mpirun) $(call needs,shells,"zs
 	$(call needs,packaging,"pkg-config"|"groff") $(call needs,vulkan,lvp_icd|lavapipe) \
 	$(call needs,onnxruntime,build/deps|"deps"|ort\.application)
 
-.PHONY: build run dist test test-cluster test-compilers test-dist test-gpu test-images test-stacks test-windows test-sanitizers bench catalogue windows lint lint-workflows clean
+.PHONY: build run clang dist test test-cluster test-compilers test-dist test-gpu test-images test-stacks test-windows test-sanitizers bench catalogue windows lint lint-workflows clean
 
 build:
 	$(call compile,build,$(RELEASE))
@@ -37,6 +37,13 @@ run:
 	scripts/setup.sh build
 	$(call compile,build,$(DAILY))
 	build/bin/whichgpu $(ARGS)
+
+# Without unity, each file must include what it uses.
+clang:
+	scripts/setup.sh build clang
+	export CC=clang-22 CXX=clang++-22; \
+	  $(call compile,build/clang,-DCMAKE_BUILD_TYPE=None -DWHICHGPU_UNITY=OFF)
+	build/clang/bin/whichgpu --version
 
 windows:
 	scripts/setup.sh build windows

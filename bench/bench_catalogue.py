@@ -1,7 +1,8 @@
-"""`suggest` beside the start of Python, which any installer or script would pay first."""
+"""`suggest` in an empty environment, beside the start of Python, which any installer pays first."""
 
 from __future__ import annotations
 
+import venv
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,9 @@ PYTHON = Path("/usr/bin/python3")
 def run(scratch: Path) -> Iterator[Figure]:
     if not PYTHON.exists():
         raise Skipped(f"there is no {PYTHON}")
-    suggest: CommandLine = [WHICHGPU, "suggest", "torch", "--gpu", "h100", "--driver", "580"]
+    empty = scratch / "venv"
+    venv.create(empty, symlinks=True)
+    question = ["torch", "--gpu", "h100", "--driver", "580", "--python", str(empty)]
+    suggest: CommandLine = [WHICHGPU, "suggest", *question]
     ours, peer = medians([suggest, [PYTHON, "-c", "pass"]], rounds=101)
     yield Figure("suggest torch", ours, "python3 -c pass", peer, 1)

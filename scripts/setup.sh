@@ -8,6 +8,7 @@ packages() {
   build) echo g++ make cmake ccache git ca-certificates pci.ids \
     libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev zlib1g-dev libzstd-dev ;;
   windows) echo g++-mingw-w64-x86-64-posix libz-mingw-w64-dev lld llvm ninja-build ;;
+  clang) echo clang-22 ;;
   gpu) echo python3 python3-pytest libgtest-dev librapidcheck-dev libdrm-dev libvulkan-dev hwloc-nox ;;
   cluster) echo iproute2 munge slurm-client slurmctld slurmd ;;
   images) echo mmdebstrap skopeo umoci ;;

@@ -18,6 +18,7 @@ jobs:
       matrix:
         command:
           - .ci/run
+          - make clang CMAKE_FLAGS=-DCMAKE_COMPILE_WARNING_AS_ERROR=ON
           - >-
             make test-sanitizers SANITIZERS=address,undefined
             AREA="unit binaries/test_inspect.py containers/test_formats.py ort"

@@ -18,6 +18,7 @@ int main(int argc, char** argv) {
     whichgpu_machine_free(machine);
     return 2;
   }
+  if (whichgpu_verdicts_count(verdicts) == 0) puts("no GPU was found");
   for (size_t i = 0; i < whichgpu_verdicts_count(verdicts); ++i) {
     const whichgpu_device* device = whichgpu_machine_device(machine, i);
     const whichgpu_verdict* verdict = whichgpu_verdicts_at(verdicts, i);

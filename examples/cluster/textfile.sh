@@ -1,4 +1,4 @@
 #!/bin/sh
 cd "${1:-/var/lib/prometheus/node-exporter}" || exit
-whichgpu health --format prometheus >whichgpu.new
+whichgpu health --expect-gpus 8 --format prometheus >whichgpu.new
 [ $? != 2 ] && [ -s whichgpu.new ] && mv whichgpu.new whichgpu.prom

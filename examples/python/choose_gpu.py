@@ -11,7 +11,7 @@ for device in whichgpu.devices():
 best = whichgpu.pick("cuda12", min_memory="16GiB")
 if not best:
     for finding in whichgpu.doctor():
-        print(finding.summary, finding.fix)
+        print(finding.summary, finding.fix, sep="\n  ")
     sys.exit("\n".join(["no usable GPU", *(passed.reason for passed in best.passed_over)]))
 
 os.environ.update(best.environment)

@@ -259,7 +259,7 @@ def explain(
     depth: str | None = None,
     timeout: float | None = None,
 ) -> Explanation:
-    """The cause of an exception, of a message or a log as a string, or of the log at a `Path`.
+    """The cause of an exception, of a message or a log as a string, or of the log at a path.
 
     With `pid`, which GPUs that process uses, or why none. The packages of an exception are this
     Python's. Those of a text are the ones that its traceback names, unless `python` is given.
@@ -268,7 +268,7 @@ def explain(
         python = _interpreter(python)
         error = "".join(traceback.format_exception(type(error), error, error.__traceback__))
     given = {"pid": pid, "python": python, "from": from_, "root": root, "depth": depth}
-    if isinstance(error, str):
+    if isinstance(error, str) and not os.path.isfile(error):
         subject: dict[str, object] = {
             "text": error.replace("\0", "\n").encode(errors="replace") + b"\n"
         }

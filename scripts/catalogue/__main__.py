@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from catalogue.conda import CHANNEL, CondaListed, listed_conda_builds, measure_conda
-from catalogue.documented import documented_entries
+from catalogue.documented import PYTORCH_CHANNEL, documented_conda_entries, documented_entries
 from catalogue.index import Listed, is_placeholder, listed_builds, listed_wheel
 from catalogue.measure import Fetched, fetch_symbols, measure
 from catalogue.scope import SCOPES, framework_of, in_scope
@@ -44,8 +44,19 @@ def pinned(store: Store, listed: list[Listed]) -> list[Listed]:
 def rewrite_documented(store: Store) -> None:
     measured = [entry for entry in store.entries if entry["basis"] == "measured"]
     store.entries = [*measured, *documented_entries(measured)]
-    for package in {entry["package"] for entry in store.entries}:
-        store.save(package)
+    channel = Store(store.folder / PYTORCH_CHANNEL)
+    channel.entries = list(documented_conda_entries(measured))
+    for each in (store, channel):
+        for package in {entry["package"] for entry in each.entries}:
+            each.save(package)
+
+
+def is_unpublished(index: str, required: Requirement) -> bool:
+    """TensorRT's newer libraries are on NVIDIA's index alone."""
+    name = canonicalize_name(required.name)
+    if name == "tensorrt-libs":
+        return not any(one.version in required.specifier for one in listed_builds(index, name))
+    return name.startswith(RESERVED) and is_placeholder(index, name)
 
 
 def update_derived(store: Store, listed: list[Listed], index: str) -> None:
@@ -56,9 +67,9 @@ def update_derived(store: Store, listed: list[Listed], index: str) -> None:
             continue
         build = by_key[key_of(entry)]  # A release may gain wheels.
         entry["python"], entry["free_threaded"] = build.python, build.free_threaded
-        names = {canonicalize_name(Requirement(one).name) for one in entry.get("requirements", [])}
+        required = map(Requirement, entry.get("requirements", []))
         entry["unresolvable"] = sorted(
-            name for name in names if name.startswith(RESERVED) and is_placeholder(index, name)
+            {canonicalize_name(one.name) for one in required if is_unpublished(index, one)}
         )
     rewrite_documented(store)
 

@@ -54,7 +54,11 @@ def requirements_of(metadata: bytes) -> list[str]:
 
     lines = email.message_from_bytes(metadata).get_all("Requires-Dist", [])
     parsed = [Requirement(line) for line in lines]
-    is_gpu = {str(one): canonicalize_name(one.name).startswith(GPU_PACKAGES) for one in parsed}
+    is_gpu = {
+        str(one): canonicalize_name(one.name).startswith(GPU_PACKAGES)
+        or "+cu" in str(one.specifier)
+        for one in parsed
+    }
     extras = {"", *(extra_of(one) for one in parsed if is_gpu[str(one)])}
     return [
         str(one)

@@ -14,8 +14,8 @@ Entry = dict[str, Any]
 # The library finds a line by its first three keys, and reads `files`, its last, late.
 KEYS = (
     *("package", "version", "platform", "variant", "basis", "toolkit", "python", "free_threaded"),
-    *("glibc", "wheel", "sha256", "index", "channel", "builds", "requirements", "unresolvable"),
-    *("compilers", "links", "files"),
+    *("glibc", "wheel", "sha256", "index", "channel", "builds", "selector", "requirements"),
+    *("unresolvable", "compilers", "links", "files"),
 )
 
 

@@ -53,6 +53,7 @@ struct BuildNeed {
   /// If a newer driver is the first choice: the newest toolkit that the present driver runs.
   std::optional<Version> older_toolkit;
   bool is_sought = false;  ///< A published build may be better than this one.
+  int least_toolkit = 0;   ///< The first major version of the toolkit that knows the GPU.
 };
 
 /// A fix that the runtime can give by itself, or the build that is needed.

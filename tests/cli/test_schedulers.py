@@ -154,6 +154,8 @@ def test_amd_cards_have_their_render_nodes_and_the_displays_gpu_is_left_out(tmp_
     ]
     wanted = {"gpu.count": "2", "gpu.gfx-target": "gfx90a", "gpu.xgmi": "true"}
     assert wanted.items() <= labels(machine).items()
+    machine.add_amd(4, product_name="AMD Instinct MI210")
+    assert "gpu.xgmi" not in labels(machine)
 
 
 def test_labels_of_a_mixed_node_hold_for_every_gpu(tmp_path):

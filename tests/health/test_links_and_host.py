@@ -43,7 +43,9 @@ def test_a_narrow_link_warns_unless_its_other_end_is_as_narrow(machine):
     machine.set_link(GPU, width=4)
     assert outcome(machine, "pcie-link") == (LINK, "failed")
     result = machine.run("health", "--fail-on", "warning")
-    assert result.status == 1 and "PCIe link of x4, not x16" in result.out
+    verdict = result.out.splitlines()[0]
+    assert result.status == 1 and verdict.startswith("Drain: ") and "x4, not x16" in verdict
+    assert machine.run("health").out.startswith("Fit for jobs, with 1 warning")
     machine.set_link(GPU_PORT, width=4, max_width=4)
     assert outcome(machine, "pcie-link") == ([], "ok")
 

@@ -24,6 +24,12 @@ Finding with_cause(const DoctorContext& doctor, const ProbeFailure& failure,
                        Severity::warning, failure.detail);
 }
 
+/// Beside CUDA, Vulkan gets so little time that other jobs on the GPU can make it miss that.
+bool is_slow_vulkan(const DoctorContext& doctor, const ProbeFailure& failure) {
+  return failure.source == "vulkan" && failure.kind == ProbeFailure::Kind::timeout &&
+         doctor.snapshot.files.nvidia.version;
+}
+
 /// Whether the failure is explained by, or costs devices of, a runtime that a probe starts.
 bool falls_on(DoctorContext& doctor, const ProbeFailure& failure) {
   if (doctor.failure_cause() != nullptr) return true;  // A broken driver may well hang or crash.
@@ -45,6 +51,13 @@ void examine_probes(DoctorContext& doctor) {
   for (const ProbeFailure& failure : doctor.snapshot.failures) {
     // The launch layer knows which device hung, and a trial's death is evidence of another fault.
     if (failure.depth == Depth::launch || failure.source == system_trials_name) continue;
+    if (is_slow_vulkan(doctor, failure)) {
+      doctor.report(make_finding("probe-timeout", Severity::note,
+                                 "Vulkan was slow to answer, so its numbers are not known",
+                                 {describe(failure)},
+                                 {"This is usual on a busy GPU, and does not affect CUDA."}));
+      continue;
+    }
     const Finding warning = probe_finding(doctor, failure, Severity::warning);
     const bool ran = failure.kind != ProbeFailure::Kind::not_started;
     bool explained = !ran && std::exchange(helper_reported, true);

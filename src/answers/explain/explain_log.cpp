@@ -135,14 +135,14 @@ class LogExplainer {
   }
 
   [[nodiscard]] Finding possible_causes(const KnownMessage& message) const {
-    Names lines;
+    Names lines{"the message means: " + message.means};
     for (const MessageCause& cause : message.causes) {
       if (!cause.text.empty()) lines.push_back("possible cause: " + cause.text);
     }
     for (const Finding& other : evidence_.start_faults()) {
-      lines.push_back("wrong here, and no cause of that error: " + other.summary);
+      lines.push_back("a fault here that would not cause that error: " + other.summary);
     }
-    Fix fix{message.means + " Run these where the program fails, with its variables" +
+    Fix fix{std::string("Run these where the program fails, with its variables") +
             (is_on_windows() ? "." : ", or start the program with `whichgpu explain -- COMMAND`.")};
     for (const std::string& line : message.run) add_command(fix.commands, line);
     return make_finding(
@@ -209,7 +209,8 @@ LogReading::LogReading(std::string_view log) : text(log), sightings(sightings_in
   if (is_harmless) line = text.line_at(sightings.front().place);
   // A quoted message need not call itself an error.
   for (std::size_t at = 0; !is_harmless && text.line_count() <= 3 && at < text.line_count(); ++at) {
-    if (sightings.empty()) add_once(errors, at);
+    const bool may_be_quoted = text.line_count() == 1;
+    if (sightings.empty() && (may_be_quoted || speaks_of_gpus(text.line(at)))) add_once(errors, at);
   }
   const auto telling =
       std::ranges::find_if(errors, [&](std::size_t one) { return speaks_of_gpus(text.line(one)); });

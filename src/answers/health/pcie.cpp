@@ -65,7 +65,8 @@ std::optional<std::pair<int, std::string>> shortfall(const PcieHop& hop,
   if (hop.port.max_width) {
     return short_of(std::min(max_width, hop.port.max_width), "both of its ends can do");
   }
-  if (auto reason = short_of(std::min(expected.like, max_width), "a like device beside it has")) {
+  if (auto reason =
+          short_of(std::min(expected.like, max_width), "another device of its model has")) {
     return reason;
   }
   // Many a slot has half of a card's lanes.

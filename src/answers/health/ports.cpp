@@ -110,9 +110,11 @@ void judge_like_cards(HealthContext& context, const std::vector<PortList>& cards
       verdicts[card[i]] = make_finding(
           "nic-down", passing ? Severity::warning : Severity::error,
           card[i]->name() + (passing ? " has not come up" : " is down"),
-          {state_line(*card[i]), formatted("its card has {} up, and like cards have {}",
-                                           counted(static_cast<std::size_t>(up), "port"), usual)},
-          cable_fix(context, "If it is not meant to be up, give --expect-nics or --like."));
+          {state_line(*card[i]),
+           formatted("its card has {} up, and the other cards of its model have {}",
+                     counted(static_cast<std::size_t>(up), "port"), usual)},
+          cable_fix(context,
+                    "If it is not meant to be up, give `health` --expect-nics or --like."));
     }
   }
 }

@@ -60,9 +60,7 @@ void add_faults(const BuildFaults& faults, const LinkedPackage& linked, LoadNeed
     problem.casts_doubt = weight == FaultWeight::doubt;
     // Another system's variables choose its tools, and cannot be seen.
     if (linked.package->installer.foreign && problem.severity != Severity::note) {
-      problem.severity = Severity::warning;
-      problem.loss = Loss::nothing;
-      problem.casts_doubt = problem.is_out_of_sight = true;
+      problem.put_out_of_sight();
     }
     problems.push_back(std::move(problem));
   }

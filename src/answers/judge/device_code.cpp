@@ -194,6 +194,22 @@ JudgedFile judge_file(const JudgeContext& context, const LinkedPackage& package,
   return file;
 }
 
+/// A framework also compiles kernels of its own, and calls libraries. If it has only PTX for a GPU,
+/// those may not know the GPU. An installed framework's libraries are read, but not a listed one's.
+bool needs_more_than_ptx(const Problem& problem, const Device& gpu) {
+  const Package& package = *problem.package->package;
+  if (problem.code != "jit-only" || problem.severity == Severity::note ||
+      !package.rules->is_framework())
+    return false;
+  const auto major = problem.device_code->toolkit_major;
+  return (package.origin == PackageOrigin::catalogue && major &&
+          *major < problem.build.least_toolkit) ||
+         std::ranges::any_of(package.rules->conflicts, [&](const ConflictRule& rule) {
+           return rule.jit_from && gpu.compute_capability >= rule.jit_from &&
+                  release_meets(package.version(), rule.versions);
+         });
+}
+
 /// cuQuantum's Python requires CuPy, and a wheel for each of its engines. It can do without some of
 /// those, but not without all.
 bool has_lost_all_engines(const JudgeContext& context, const RuntimeView& view) {
@@ -245,6 +261,12 @@ Problems judge_device_code(const JudgeContext& context, const RuntimeView& view)
       std::ranges::move(file.problems, std::back_inserter(problems));
       needed = std::max(needed, file.level_needed);
     }
+  }
+  const auto unproven = std::ranges::find_if(
+      problems, [&](const Problem& one) { return needs_more_than_ptx(one, context.device); });
+  if (unproven != problems.end()) {
+    const LinkedPackage* framework = unproven->package;
+    problems.push_back({"undetermined", Severity::warning, Fault::jit_unproven, framework});
   }
   if (!needed || !runtime.gate.driver || std::ranges::any_of(problems, &Problem::is_error)) {
     return problems;

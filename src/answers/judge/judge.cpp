@@ -32,7 +32,9 @@ std::optional<WrongDevice> wrong_device(const JudgeContext& context, const Runti
   for (std::size_t i = 1; view != nullptr && i < context.target.software->views.size(); ++i) {
     vendors += formatted(" or {}", context.target.software->views[i].runtime->vendor);
   }
-  return WrongDevice{"a GPU from " + device.vendor, "one from " + vendors};
+  const Runtime& own = runtime_of(device);
+  return WrongDevice{formatted("a GPU from {}", own.vendor_id ? own.vendor : device.vendor),
+                     "one from " + vendors};
 }
 
 /// The first of the view's files for which `test` holds, as a doubt.

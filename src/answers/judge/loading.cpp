@@ -92,9 +92,7 @@ class LoadJudge {
       if (!has_cost || (problem.code != "library-missing" && problem.code != "compiler-missing")) {
         continue;
       }
-      problem.severity = Severity::warning;
-      problem.loss = Loss::nothing;
-      problem.casts_doubt = problem.is_out_of_sight = true;
+      problem.put_out_of_sight();
     }
   }
 

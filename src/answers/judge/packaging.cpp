@@ -83,7 +83,8 @@ void add_catalogued(const LinkedPackage& linked, const Toolkit& toolkit, Problem
       add("library-missing", Severity::warning, Fault::system_not_judged, rule->advice);
     }
   }
-  if (!own.build.index.empty()) add("documented-build", Severity::note, Fault::documented_build);
+  if (own.build.basis == "documented")
+    add("documented-build", Severity::note, Fault::documented_build);
 }
 
 }  // namespace
@@ -108,8 +109,7 @@ Problem conflict_problem(const Conflict& conflict, const LinkedPackage& linked) 
             .severity = Severity::warning,
             .cause = conflict,
             .package = &linked,
-            .file = conflict.lost_symbol ? conflict.lost_symbol->first
-                                         : conflict.other_name,  // That links the other toolkit.
+            .file = conflict.lost_symbol ? conflict.lost_symbol->first : conflict.file,
             .loss = Loss::features,
             .is_spared = true};
   }

@@ -27,6 +27,7 @@ enum class Fault {
   rests_on_host,
   kept_off,       ///< `name` says why no trial was put on the device.
   features_lost,  ///< `file` cannot be used, and the package can do without it.
+  jit_unproven,   ///< The driver can compile its PTX, but it is older than the GPU in other ways.
   // `name` is the runtime or the API for which `file` has code that is not read.
   only_unread_code,
   unread_build,
@@ -118,8 +119,8 @@ struct Problem {
   const Package* other = nullptr;  ///< The part or the library that it is about.
   Loss loss = Loss::nothing;
   bool casts_doubt = false;  ///< What it costs is not known, so the verdict is at best `unknown`.
-  bool is_out_of_sight = false;  ///< What is lacking may lie where whichgpu cannot look.
-  bool is_of_image = false;      ///< Its account's commands are lines of a Dockerfile.
+  bool is_out_of_sight = false;
+  bool is_of_image = false;  ///< Its account's commands are lines of a Dockerfile.
   BuildNeed build;
   const LinkedPackage* to_replace = nullptr;  ///< The package of which another build may cure it.
 
@@ -132,6 +133,13 @@ struct Problem {
   // These are set by `--try`.
   const TrialOutcome* confirmed_by = nullptr;  ///< The problem explains that failure.
   const TrialOutcome* survived = nullptr;      ///< The package was imported in spite of it.
+
+  /// Turns a lack into a doubt, since what is lacking may lie where whichgpu cannot look.
+  void put_out_of_sight() {
+    severity = Severity::warning;
+    loss = Loss::nothing;
+    casts_doubt = is_out_of_sight = true;
+  }
 
   [[nodiscard]] bool is_doubt() const { return casts_doubt || code.reason() == reason_unknown; }
   [[nodiscard]] bool is_error() const { return severity == Severity::error; }

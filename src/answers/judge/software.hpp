@@ -45,6 +45,7 @@ struct TargetSoftware {
   /// Its list names a private index, whose address may be a secret. A command would go to another
   /// index, so there is none.
   bool has_private_index = false;
+  bool is_in_file = false;  ///< A file asks for it, and will again at the next install.
   /// Targets that must pass too: the rest of a list, or the same package with another Python.
   std::vector<Target> others;
   std::shared_ptr<const TrialResults> trials;  ///< Null unless it was tried.

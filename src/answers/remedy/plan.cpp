@@ -4,6 +4,7 @@
 
 #include "answers/remedy/direct_steps.hpp"
 #include "answers/remedy/from_source.hpp"
+#include "base/text/format.hpp"
 #include "base/text/strings.hpp"
 #include "software/link/linker.hpp"
 
@@ -75,6 +76,11 @@ void Plan::consider(const Judgement& judgement, const Problem& problem,
     to_cure_.push_back(culprit.package->name);
     return;
   }
+  if (const std::string& channel = culprit.package->build.channel; channel == pytorch_channel) {
+    decision.apart.blocker = {
+        Blocker::Kind::closed_channel, culprit.package->installer_name(), "", {}, channel};
+    return;
+  }
   if (auto own = std::holds_alternative<Conflict>(problem.cause) && problem.is_error()
                      ? from_source(culprit)
                      : std::nullopt) {
@@ -102,6 +108,8 @@ bool Plan::drop_hopeless(Goals& goals, const Wish& wish,
   std::size_t dropped = 0;
   for (Machine& machine : goals.machines) {
     Goals alone{wish.packages, {machine}, goals.installer, goals.pypi_only};
+    alone.wants_reasons = false;
+    alone.known_trials = goals.known_trials;
     dropped += std::erase_if(machine.devices, [&](const Device& device) {
       alone.machines.front().devices = {device};
       const auto& driver = runtime_of(device).gate.driver;
@@ -252,6 +260,36 @@ Share Plan::without_catalogue(const Judgement& judgement, const Problem& problem
             {setting->second}}}};
 }
 
+std::optional<Blocker> Plan::later_python(const Judgement& judgement, const Problem& problem) {
+  constexpr int most_minors_ahead = 4;
+  const Package& package = *culprit_of(problem).package;
+  const auto python = Version::parse(package.installer.where.python);
+  if (!python || !problem.is_error() || problem.code != "no-device-code") return std::nullopt;
+  const std::string name = family_name(package.name);
+  const auto [known, is_new] = later_pythons_.try_emplace({judgement.device, name});
+  if (!is_new) return known->second;
+  Goals alone{{{name}}, {}, package.installer, goals_.pypi_only};
+  alone.wants_reasons = false;
+  for (Machine machine : machines_) {
+    std::erase_if(machine.devices,
+                  [&](const Device& one) { return !is_same_kind(one, *judgement.device); });
+    if (!machine.devices.empty()) alone.machines = {std::move(machine)};
+  }
+  if (alone.machines.empty() || ways_to_install({name}, catalogue_, alone.runtime()).empty())
+    return std::nullopt;
+  for (int ahead = 0; ahead <= most_minors_ahead; ++ahead) {
+    const std::string later = formatted("3.{}", python->minor_number() + ahead);
+    alone.installer.where.python = later;
+    const Catalogue builds(alone.installer.where);
+    if (!Search(builds, alone).run()) continue;
+    if (ahead != 0) {
+      known->second = {Blocker::Kind::old_python, name, "Python " + python->to_string(), {}, later};
+    }
+    break;
+  }
+  return known->second;
+}
+
 Pins Plan::pins_afterwards(const LinkedPackage& mended) const {
   if (!change_.found) return {*goals_.installation, stale_parts(mended)};
   Pins pins = change_.search->beside().pins();
@@ -273,8 +311,12 @@ Share Plan::share_of(const Judgement& judgement, const Problem& problem) {
   const auto* unmet = std::get_if<Unmet>(&problem.cause);
   if (has_wish && (!is_granted || unmet == nullptr)) {
     const auto found = decisions_.find(key_of(problem));
-    if (found == decisions_.end() || !counts(judgement.device)) return {};
-    Share share = found->second.apart;
+    Share share =
+        found != decisions_.end() && counts(judgement.device) ? found->second.apart : Share();
+    if (!is_granted && share.steps.empty() &&
+        (!share.blocker || share.blocker->kind == Blocker::Kind::other_gpu)) {
+      if (auto blocker = later_python(judgement, problem)) share.blocker = std::move(blocker);
+    }
     if (is_granted && (share.steps.empty() || found->second.follows_change)) {
       share.steps.insert(share.steps.begin(), steps_.begin(), steps_.end());
     }

@@ -51,15 +51,19 @@ class Plan {
   std::optional<Decision> from_source(const LinkedPackage& extension);
   [[nodiscard]] Decision by_conda(const Wish& wish, const Installer& installer) const;
   [[nodiscard]] Share without_catalogue(const Judgement& judgement, const Problem& problem) const;
+  /// Set if the package has a build for the judgement's GPU, but only for a later Python.
+  std::optional<Blocker> later_python(const Judgement& judgement, const Problem& problem);
   [[nodiscard]] Pins pins_afterwards(const LinkedPackage& mended) const;
 
   Goals goals_;
+  const std::vector<Machine> machines_ = goals_.machines;  ///< With the GPUs that it gives up.
   Catalogue catalogue_;
   Names to_cure_;
   Change change_;
   Steps steps_;                    ///< Those of `change_`.
   std::set<std::string> changed_;  ///< The family of each package that they install.
   std::map<Key, Decision> decisions_;
+  std::map<std::pair<const Device*, std::string>, std::optional<Blocker>> later_pythons_;
   /// The wishes that could not be granted, by their first package and the warning that they refuse.
   std::map<std::pair<std::string, std::string>, Decision> refusals_;
 };

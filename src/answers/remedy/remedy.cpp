@@ -96,7 +96,8 @@ Plan* Remedy::plan_for(const Judgement& judgement, const Problem& problem) {
       .installer = linked.package->installer,
       .pypi_only = judgement.target->software->pypi_only,
       .installation = linker != nullptr ? linker->installation() : all_that_is_listed(*judgements_),
-      .wants_reasons = false};
+      .wants_reasons = false,
+      .known_trials = std::make_shared<std::map<Names, KnownTrials>>()};
   for (const Machine& machine : machines_) {
     if (Machine gpus = gpus_that_count(machine); !gpus.devices.empty()) {
       start.machines.push_back(std::move(gpus));

@@ -22,7 +22,8 @@ class ChangeSteps {
       if (std::ranges::none_of(install_.wheels, is_same)) install_.wheels.push_back({one});
     }
     Steps steps;
-    if (!removal_.items.empty() && goals_.installation->is_real) steps.push_back(removal_);
+    const bool has_builds = goals_.installation->is_real || goals_.installer.project;
+    if (!removal_.items.empty() && has_builds) steps.push_back(removal_);
     if (!install_.wheels.empty()) steps.push_back(install_);
     if (!steps.empty() && !path_.items.empty()) steps.push_back(path_);
     return steps;

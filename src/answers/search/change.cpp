@@ -44,18 +44,19 @@ class ChangeFinder {
   /// Adds the packages that are in the way to the goals, until builds are found or none is left.
   bool widen(Goals goals) {
     std::optional<Blocker> fixed;
-    std::optional<Blocker> any;
+    std::optional<Blocker> latest;  // Those before it have been moved out of the way.
     for (std::size_t count = 0; count != goals.packages.size();) {
       count = goals.packages.size();
       change_ = {std::make_unique<Search>(catalogue_, goals)};
       change_.found = change_.search->run();
       if (change_.found) return true;
+      std::optional<Blocker> first;
       for (const auto& rejections : change_.search->rejections()) {
         for (const Rejection& one : rejections) {
           if (!one.blocker) continue;
           const Member& member = *goals.installation->find(one.blocker->member);
           add_once(in_the_way_, &member);
-          if (!any) any = one.blocker;
+          if (!first) first = one.blocker;
           if (can_move(member) && !goals.excused.contains(member.name)) {
             move(member, goals);
           } else if (!fixed) {
@@ -63,8 +64,9 @@ class ChangeFinder {
           }
         }
       }
+      if (first) latest = first;
     }
-    change_.blocker = fixed ? fixed : any;
+    change_.blocker = fixed ? fixed : latest;
     return false;
   }
 

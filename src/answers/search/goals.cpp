@@ -6,6 +6,26 @@
 #include "software/link/linker.hpp"
 
 namespace whichgpu {
+namespace {
+
+Trial trial_on(const std::vector<Machine>& machines, PackageSet set, const std::string& name,
+               bool until_refused) {
+  const auto linker = std::make_shared<Linker>(std::move(set), TargetOptions(), Toolchains());
+  const LinkedPackage& linked = linker->link(name);
+  Trial result{std::make_shared<Target>(bare_target(
+      linked.package->title(), std::make_shared<TargetSoftware>(assess({linker, &linked}))))};
+  for (const Machine& machine : machines) {
+    const Judge judge(machine, JudgeMode::candidate);
+    for (const Device& device : machine.devices) {
+      const Judgement& one = result.judgements.emplace_back(judge(*result.target, device));
+      if (until_refused && one.verdict == Compatibility::incompatible) return result;
+    }
+  }
+  if (machines.empty()) result.judgements.push_back(judge_anywhere(*result.target));
+  return result;
+}
+
+}  // namespace
 
 const Runtime& Goals::runtime() const {
   return machines.empty() ? runtime_of(default_api) : runtime_of(machines.front().devices.front());
@@ -30,20 +50,25 @@ std::string Goals::version_to_ask(const Package& build) const {
                                                        : version;
 }
 
-Trial Goals::trial(PackageSet set, const std::string& name, bool until_refused) const {
-  const auto linker = std::make_shared<Linker>(std::move(set), TargetOptions(), Toolchains());
-  const LinkedPackage& linked = linker->link(name);
-  Trial result{std::make_shared<Target>(bare_target(
-      linked.package->title(), std::make_shared<TargetSoftware>(assess({linker, &linked}))))};
+Trial Goals::trial(PackageSet set, const std::string& name) const {
+  return trial_on(machines, std::move(set), name, false);
+}
+
+Trial Goals::trial_alone(const Choice& choice, const std::function<PackageSet()>& make_set) const {
+  const std::string name(choice.build->package);
+  if (!known_trials) return trial_on(machines, make_set(), name, !wants_reasons);
+  Names devices;
   for (const Machine& machine : machines) {
-    const Judge judge(machine, JudgeMode::candidate);
-    for (const Device& device : machine.devices) {
-      const Judgement& one = result.judgements.emplace_back(judge(*result.target, device));
-      if (until_refused && one.verdict == Compatibility::incompatible) return result;
+    for (const Device& one : machine.devices) {
+      devices.push_back(one.id + ' ' + one.driver_version.value_or(Version()).to_string());
     }
   }
-  if (machines.empty()) result.judgements.push_back(judge_anywhere(*result.target));
-  return result;
+  const auto [entry, is_new] = known_trials->try_emplace(devices);
+  KnownTrials& known = entry->second;
+  if (is_new) known.machines = machines;
+  Trial& trial = known.by_build[{choice.build, choice.extras}];
+  if (!trial.target) trial = trial_on(known.machines, make_set(), name, !wants_reasons);
+  return trial;
 }
 
 std::string family_name(const std::string& package) {

@@ -3,7 +3,7 @@
 
 #include "answers/judge/judge.hpp"
 #include "software/link/installation.hpp"
-#include "software/packages/package_set.hpp"
+#include "software/packages/catalogued.hpp"
 
 namespace whichgpu {
 
@@ -13,6 +13,12 @@ struct Trial {
   std::vector<Judgement> judgements;
 
   [[nodiscard]] const LinkedPackage& linked() const { return *target->software->root; }
+};
+
+/// The trials of builds by themselves, which the many searches of one plan would otherwise repeat.
+struct KnownTrials {
+  std::vector<Machine> machines;                             ///< Their judgements point into these.
+  std::map<std::pair<const Build*, Names>, Trial> by_build;  ///< With its extras.
 };
 
 /// All that a set of builds must meet.
@@ -32,6 +38,8 @@ struct Goals {
   std::set<std::pair<std::string_view, std::string>> unwanted;
   /// Otherwise a catalogued build is judged only until one device refuses it.
   bool wants_reasons = true;
+  /// By the devices that count. Null unless they are kept.
+  std::shared_ptr<std::map<Names, KnownTrials>> known_trials;
 
   [[nodiscard]] const Runtime& runtime() const;
   /// The members that a build of that package would replace, the one of its own name first.
@@ -39,8 +47,10 @@ struct Goals {
   /// The version by which an installer finds that catalogued build.
   [[nodiscard]] std::string version_to_ask(const Package& build) const;
   /// The set must have a package of that name.
-  [[nodiscard]] Trial trial(PackageSet set, const std::string& name,
-                            bool until_refused = false) const;
+  [[nodiscard]] Trial trial(PackageSet set, const std::string& name) const;
+  /// That of a build with no framework. `make_set` is called only if the trial is not known.
+  [[nodiscard]] Trial trial_alone(const Choice& choice,
+                                  const std::function<PackageSet()>& make_set) const;
 };
 
 /// The names under which the catalogue has a package for that runtime. Empty if it lacks the

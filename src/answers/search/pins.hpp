@@ -8,17 +8,20 @@ namespace whichgpu {
 /// Why a change must not be made.
 struct Blocker {
   enum class Kind {
-    pin,           ///< The member's pin rules out `rival`.
-    overwritten,   ///< `rival` would overwrite the files of the wheel that the pin names.
-    removed,       ///< `rival` would take the place of the package that the pin names.
-    needs_other,   ///< `rival` has the pin, which the member does not meet.
-    other_source,  ///< `rival` was built for an index's build of the member.
-    breaks,        ///< The member and `rival` do not work together.
-    own_build,     ///< The member itself would have to go.
-    python,        ///< The project allows a Python that `rival` does not. The pin has its range.
-    tables,        ///< The project declares `rival` in several tables.
-    other_gpu,     ///< No build serves both this GPU and `rival`, which is another.
-    linux_only,    ///< The member has GPU builds, but none for Windows.
+    pin,             ///< The member's pin rules out `rival`.
+    overwritten,     ///< `rival` would overwrite the files of the wheel that the pin names.
+    removed,         ///< `rival` would take the place of the package that the pin names.
+    needs_other,     ///< `rival` has the pin, which the member does not meet.
+    other_source,    ///< `rival` was built for an index's build of the member.
+    breaks,          ///< The member and `rival` do not work together.
+    own_build,       ///< The member itself would have to go.
+    python,          ///< The project allows a Python that `rival` does not. The pin has its range.
+    tables,          ///< The project declares `rival` in several tables.
+    other_gpu,       ///< No build serves both this GPU and `rival`, which is another.
+    linux_only,      ///< The member has GPU builds, but none for Windows.
+    old_python,      ///< Only its builds for Python `rival` and later fit the GPU.
+    closed_channel,  ///< The member comes from conda's channel `rival`, which gets no more
+                     ///< releases.
   };
 
   Kind kind;
@@ -26,6 +29,11 @@ struct Blocker {
   std::string title;
   Pin pin{};
   std::string rival;  ///< A build's title, or a requirement.
+
+  /// Otherwise a command exists, but would do harm.
+  [[nodiscard]] bool lacks_build() const {
+    return kind == Kind::linux_only || kind == Kind::old_python || kind == Kind::closed_channel;
+  }
 };
 
 class Pins {

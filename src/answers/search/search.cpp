@@ -120,8 +120,8 @@ void Search::examine(Candidate& candidate) {
   const Build* build = candidate.choice.build;
   std::erase_if(candidate.choice.extras,
                 [&](const std::string& extra) { return !build->has_extra(extra); });
-  candidate.alone = goals_.trial(set_for(candidate.choice, {}, false), std::string(build->package),
-                                 !goals_.wants_reasons);
+  candidate.alone =
+      goals_.trial_alone(candidate.choice, [&] { return set_for(candidate.choice, {}, false); });
   // What a vendor's library lacks is lost to every package that uses it.
   candidate.fault = objection(
       build, *candidate.alone,

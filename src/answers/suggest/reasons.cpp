@@ -276,7 +276,7 @@ std::vector<Finding> why_not_newer(const Catalogue& catalogue, const Goals& goal
   } else {
     fix = blocker_advice(*blocker);
   }
-  if (!fix.empty()) return findings;
+  if (!fix.empty() || codes.back() == "wrong-platform") return findings;
   fix = blames_driver && found.builds.size() > 1
             ? "Even with a newer driver, it would not fit the other packages."
             : "No newer driver would change that.";

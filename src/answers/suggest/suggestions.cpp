@@ -29,7 +29,10 @@ std::vector<Finding> pass_over_unknown(std::vector<PipRequirement>& packages,
   });
   if (packages.empty() && must_leave_one) {
     Names names;
-    for (const std::string& name : catalogue.packages()) add_once(names, family_name(name));
+    for (const std::string& name : catalogue.packages()) {
+      const std::string family = family_name(name);
+      add_once(names, contains(family, "*") ? name : family);
+    }
     for (const PackageRules& data : all_package_rules()) {
       if (data.install.from_source) names.push_back(data.names.front());
     }

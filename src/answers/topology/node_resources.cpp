@@ -134,10 +134,13 @@ NodeResources node_resources(const Machine& machine) {
   keep_compute_gpus(found.devices, snapshot);
   NodeResources node;
   node.nics = nics_for_jobs(found.nics, NicLevel::active);
+  node.has_xgmi =
+      !found.devices.empty() && std::ranges::all_of(found.devices, [&](const DeviceTopology& one) {
+        return fabric.peer_count(one.device) > 0;
+      });
   for (const DeviceTopology& located : found.devices) {
     const Device& device = located.device;
     if (!is_slice(device)) node.gpus.push_back(located);
-    node.has_xgmi = node.has_xgmi || fabric.peer_count(device) > 0;
     if (device.availability == Availability::partitioned) continue;
     auto files = runtime_of(device).scheduling.device_files(device, snapshot);
     if (files.empty()) {

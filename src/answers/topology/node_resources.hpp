@@ -22,8 +22,8 @@ struct NodeResources {
   std::vector<GpuResource> resources;
   std::vector<Device> without_files;  ///< What would be among `resources` if it had a node.
   std::vector<Nic> nics;              ///< Those that carry jobs' traffic.
-  bool has_xgmi = false;
-  std::vector<std::string> gaps;  ///< Why the rest may be wrong: a driver that gave no answer.
+  bool has_xgmi = false;              ///< Every GPU has such links.
+  std::vector<std::string> gaps;      ///< Why the rest may be wrong: a driver that gave no answer.
 };
 
 NodeResources node_resources(const Machine& machine);

@@ -11,6 +11,12 @@ std::string blocker_text(const Blocker& blocker) {
   const char* verb = pin.kind == Pin::Kind::loaded ? "loads" : "requires";
   switch (kind) {
     case Kind::pin:
+      if (pin.kind == Pin::Kind::unread) {
+        return formatted(
+            "{} works with only some releases of {}, and the catalogue cannot tell whether {} is "
+            "among them",
+            title, pin.wanted.name, rival);
+      }
       return pin.kind == Pin::Kind::compiled
                  ? formatted("{} was compiled for the installed {}, and would not load with {}",
                              title, pin.wanted.name, rival)
@@ -35,6 +41,8 @@ std::string blocker_text(const Blocker& blocker) {
       return formatted("{} declares the package of {} more than once", title, rival);
     case Kind::other_gpu:
       return formatted("no build of {} fits both this GPU and the others", title);
+    case Kind::old_python: return formatted("no build of {} for {} fits this GPU", name, title);
+    case Kind::closed_channel: return formatted("conda's channel {} gets no new releases", rival);
     case Kind::linux_only: break;
   }
   return formatted("{} has no GPU build for Windows", name);
@@ -46,6 +54,10 @@ std::string blocker_advice(const Blocker& blocker) {
   if (blocker.kind == Kind::linux_only) return "Its build for Linux runs under WSL2.";
   if (blocker.kind == Kind::other_gpu) return "Give each kind of GPU an environment of its own.";
   if (blocker.kind == Kind::python) return "Raise its requires-python.";
+  if (blocker.kind == Kind::old_python) return formatted("Use Python {} or later.", blocker.rival);
+  if (blocker.kind == Kind::closed_channel) {
+    return formatted("Take a later {} from conda-forge or from pip.", name);
+  }
   if (name.empty()) return formatted("Change {} by hand.", blocker.title);
   if (blocker.kind == Kind::own_build || blocker.kind == Kind::other_source) {
     return formatted("Take the build from where {} came, or use a new environment.", name);

@@ -113,7 +113,11 @@ class ToolWording {
         return {
             formatted("{} is {}, which has no {}", choice.variable, in_quotes(choice.value), name),
             {},
-            formatted("Set {} to {}.", choice.variable, some_toolkit())};
+            formatted("Set {} to {}{}.", choice.variable,
+                      fits_any('$' + choice.variable, setup_.builder().finds)
+                          ? formatted("the {} of ", name)
+                          : "",
+                      some_toolkit())};
       case toolkit_unread:
         return {formatted("cannot tell which {} {} is", name, path_text(setup_.toolkit->program))};
       case no_profile:

@@ -5,11 +5,12 @@
 #include "answers/judge/loading.hpp"
 #include "answers/judge/packaging.hpp"
 #include "answers/wording/building.hpp"
-#include "answers/wording/commands.hpp"
+#include "answers/wording/conflicts.hpp"
 #include "answers/wording/dlls.hpp"
 #include "answers/wording/dockerfile.hpp"
 #include "answers/wording/integrity.hpp"
 #include "answers/wording/interfaces.hpp"
+#include "answers/wording/libraries.hpp"
 #include "answers/wording/not_installed.hpp"
 #include "answers/wording/trial.hpp"
 #include "base/text/format.hpp"
@@ -17,22 +18,6 @@
 
 namespace whichgpu {
 namespace {
-
-/// `cu128`, or `CUDA 12` if the minor is not known.
-std::string toolkit_text(const ToolkitVersion& version) {
-  return version.minor
-             ? formatted("{}{}{}", version.toolkit->tags.front(), version.major, *version.minor)
-             : formatted("{} {}", version.toolkit->name, version.major);
-}
-
-/// The folder of site-packages in which a file lies.
-std::string top_folder_of(const std::string& file) {
-  const std::size_t site = file.rfind("-packages");
-  const std::size_t start =
-      site != std::string::npos ? site + std::string_view("-packages/").size() : 0;
-  return site != std::string::npos ? file.substr(start, file.find_first_of("/\\", start) - start)
-                                   : "*";
-}
 
 /// Visits a problem's cause.
 class CauseWording {
@@ -134,164 +119,14 @@ class CauseWording {
                 : formatted("Remove both, then install {} alone.", kept.name)};
   }
 
-  Account operator()(const Shadowing& shadowing) const {
-    const auto& [loaded, found_by, installed, lost] = shadowing;
-    const std::string folder = path_text(installed.parent_path());
-    std::string way = found_by == FoundBy::run_path
-                          ? "through a run path that is built into its user"
-                          : "through LD_PRELOAD";
-    std::string advice = "Have LD_PRELOAD name pip's copy, and no other.";
-    if (found_by == FoundBy::system) {
-      way = "from the system's libraries";
-      advice = formatted("Put {} on {}.", folder, path_variable());
-    } else if (found_by == FoundBy::path_variable) {
-      way = formatted("through {}", path_variable());
-      advice = formatted("Take {} off {}, or put {} ahead of it.", path_text(loaded.parent_path()),
-                         path_variable(), folder);
-    }
-    Names evidence{formatted("loaded: {}, {}", path_text(loaded), way),
-                   "installed: " + path_text(installed)};
-    if (lost) {
-      evidence.push_back(
-          formatted("{} needs {}, which only pip's copy has", lost->first, lost->second));
-    }
-    return {formatted("{} is loaded {}, in place of pip's copy{}{}", path_text(loaded.filename()),
-                      way, lost ? ", and is too old" : "",
-                      lost && !problem_.is_error() ? ", unless it is preloaded" : ""),
-            evidence, advice, false};
-  }
+  Account operator()(const Shadowing& shadowing) const { return libraries().of(shadowing); }
 
-  Account operator()(const LibrariesLacking& lacking) const {
-    Account account{libraries_summary(lacking),
-                    {},
-                    libraries_advice(lacking),
-                    lacking.use == LibrariesLacking::Use::opened ||
-                        lacking.use == LibrariesLacking::Use::mentioned};
-    std::map<std::string, Names> needs;
-    for (const auto& [name, missing] : lacking.libraries) {
-      needs[missing.needed_by].push_back(name);
-      if (missing.installed) {
-        account.evidence.push_back(path_text(*missing.installed) +
-                                   " is installed, but off the loader's path");
-      }
-      if (!missing.cpu_build) continue;
-      account.evidence = {formatted("{} needs {}", missing.needed_by, name)};
-      account.advice = formatted(
-          "The installed {0} is a build without {1}. Install a {1} build of {0}, or a CPU build of "
-          "what needs it.",
-          *missing.cpu_build, toolkit().name);
-      return account;
-    }
-    for (const auto& [file, names] : needs) {
-      account.evidence.push_back(formatted("{} needs {}", file, join(names, ", ")));
-    }
-    return account;
-  }
+  Account operator()(const LibrariesLacking& lacking) const { return libraries().of(lacking); }
 
-  Account operator()(const OffPath& off_path) const {
-    if (off_path.kind == OffPath::Kind::dll_directory ||
-        off_path.kind == OffPath::Kind::activation) {
-      return account_of_dlls(package(), off_path);
-    }
-    const bool is_path_of_use = path_serves(*linked_, off_path);
-    Names names;
-    Names paths;
-    for (const auto& [name, path] : off_path.libraries) {
-      names.push_back(name);
-      paths.push_back(path_text(path));
-    }
-    const std::string some = some_of(names, 3);
-    if (off_path.kind == OffPath::Kind::unversioned) {
-      const auto major = linked_->toolkit_major(toolkit());
-      return {
-          formatted("{} opens {} with no version, and would get the system's, which may be for "
-                    "another {} than its own{}",
-                    title_, some_of(names, 4), toolkit().name,
-                    major ? formatted(" ({})", *major) : ""),
-          paths,
-          formatted(
-              "Put the libraries that it was built for first on {}, or run a small job with it.",
-              path_variable())};
-    }
-    if (off_path.kind == OffPath::Kind::borrowed) {
-      return {formatted("{} needs {}, which lies only in a package that it does not require, off "
-                        "the loader's path",
-                        title_, some),
-              paths,
-              is_path_of_use ? formatted("Import that package first, or add its folder to {}.",
-                                         path_variable())
-                             : "Import that package first, if it loads them. " +
-                                   dll_directory_advice(package(), off_path)};
-    }
-    const std::string& call = linked_->data().install.preload;
-    return {formatted("installed under site-packages/{} but off the loader's path, so found only "
-                      "if preloaded: {}",
-                      top_folder_of(paths.front()), some),
-            paths,
-            is_path_of_use ? formatted("Preload them{}, or add their folders to {}.",
-                                       call.empty() ? "" : " with `" + call + '`', path_variable())
-                           : dll_directory_advice(package(), off_path),
-            false};
-  }
+  Account operator()(const OffPath& off_path) const { return libraries().of(off_path); }
 
   Account operator()(const Conflict& conflict) const {
-    using Kind = Conflict::Kind;
-    const std::string user = conflict.user->title();
-    const std::string other = conflict.other != nullptr ? conflict.other->title() : "the list";
-    if (conflict.kind == Kind::same_files) {
-      const auto [first, second] = std::minmax(conflict.name, conflict.other_name);
-      return {
-          formatted("{} and {} would overwrite each other's files, in an order that is not known",
-                    first, second),
-          {},
-          "Keep one of them; `whichgpu suggest` names builds that fit each other."};
-    }
-    const auto name_of = [](const Package* one) {
-      return one->rules->names.empty() ? one->name : one->rules->names.front();
-    };
-    Names both{name_of(conflict.user)};
-    if (conflict.other != nullptr) add_once(both, name_of(conflict.other));
-    const std::string ask =
-        formatted("`whichgpu suggest {}` names builds that fit each other.", join(both, " "));
-    if (conflict.kind == Kind::pins) {
-      const std::string rival =
-          conflict.other_specifier.empty()
-              ? "not " + conflict.other->version()
-              : formatted("and {} needs {}{}", other, conflict.name, conflict.other_specifier);
-      return {
-          formatted("{} needs {}{}, {}", user, conflict.name, conflict.specifier, rival), {}, ask};
-    }
-    if (conflict.kind == Kind::toolkit) {
-      const ToolkitVersion& theirs = *conflict.other->toolkit;
-      const auto ours = conflict.user->toolkit.value_or(
-          ToolkitVersion{theirs.toolkit, linked_->toolkit_major(*theirs.toolkit).value_or(0)});
-      const bool by_library = !conflict.name.empty();
-      return {
-          formatted("{} is built for {}, and {} {}, which is built for {}",
-                    conflict.costs_features ? "the library of " + user : user, toolkit_text(ours),
-                    by_library ? "does not load with" : "refuses", other, toolkit_text(theirs)),
-          by_library ? Names{"it links " + conflict.name} : Names(), ask};
-    }
-    if (conflict.user->origin != PackageOrigin::catalogue) return installed_mismatch(conflict);
-    const FrameworkLinks& links = conflict.user->build.links;
-    if (const auto& lost = conflict.lost_symbol; lost && conflict.specifier.empty()) {
-      return {formatted("{} does not load with {}",
-                        conflict.costs_features ? "the library of " + user : user, other),
-              {formatted("{} needs {}, which {} does not have", short_name(lost->first),
-                         lost->second, other),
-               formatted("it finds all its symbols in {}{}", links.package, links.loads_with)},
-              ask};
-    }
-    if (conflict.specifier == links.loads_with && !conflict.stops_install && !conflict.is_bound &&
-        !conflict.lost_symbol) {
-      return {formatted("{} may not load with {}, whose symbols the catalogue lacks", user, other),
-              {formatted("it finds all its symbols in {}{}", links.package, links.loads_with)},
-              ask};
-    }
-    return {formatted("{} needs {}{}, not {}", user, conflict.other->name, conflict.specifier,
-                      conflict.other->version()),
-            {},
-            ask};
+    return account_of_conflict(*linked_, conflict);
   }
 
   Account operator()(Fault fault) const {
@@ -379,6 +214,10 @@ class CauseWording {
         return {target_ + " is a script",
                 {package().source},
                 "Check the program or the Python package that it runs."};
+      case Fault::jit_unproven:
+        return {title_ + " is older than this GPU, and its compiler and libraries may fail on it",
+                {"the driver can compile its PTX, but that covers only the kernels in its files"},
+                "Use a later release."};
       case Fault::features_lost: return {loss_text(problem_), {file}, "", false};
       case Fault::only_unread_code: return {unread(title_ + " is built for"), {file}};
       case Fault::unread_build:
@@ -395,102 +234,8 @@ class CauseWording {
   [[nodiscard]] const Toolkit& toolkit() const {
     return *toolkit_of(judgement_.view->runtime->name);
   }
-  [[nodiscard]] std::string_view path_variable() const {
-    return library_path_variable(package().installer);
-  }
-
-  [[nodiscard]] Account installed_mismatch(const Conflict& conflict) const {
-    const std::string& other = conflict.other->installer_name();
-    const std::string& version = conflict.other->version();
-    const std::string& specifier = conflict.specifier;
-    const std::string built = conflict.user == linked_->package ? title_ : conflict.user->name;
-    Names evidence;
-    if (!specifier.empty()) evidence.push_back(formatted("{} needs {}{}", built, other, specifier));
-    if (const auto& lost = conflict.lost_symbol) {
-      evidence.push_back(formatted("{} needs {}, which the installed {} does not have",
-                                   short_name(lost->first), lost->second, other));
-    }
-    const std::string wanted = specifier.empty()             ? "another " + other
-                               : specifier.starts_with("==") ? other + ' ' + specifier.substr(2)
-                                                             : other + specifier;
-    return {formatted("{} was built for {}, but {} is installed", built, wanted, version), evidence,
-            conflict.kind == Conflict::Kind::known_break
-                ? formatted("Install {}.", wanted)
-                : formatted("Install or build the one that goes with {} {}.", other, version),
-            conflict.user == linked_->package};
-  }
-
-  [[nodiscard]] std::string libraries_summary(const LibrariesLacking& lacking) const {
-    using Use = LibrariesLacking::Use;
-    const std::string names = some_of(lacking.named, 3);
-    if (lacking.use == Use::linked) {
-      return formatted("{} cannot be loaded without {}", short_name(problem_.file), names);
-    }
-    if (lacking.use == Use::opened) {
-      return formatted("{} cannot use a GPU without {}, which it opens when it runs", title_,
-                       names);
-    }
-    if (lacking.use == Use::mentioned) {
-      return formatted("{} may open {} when it runs, which is not found", title_, names);
-    }
-    if (lacking.use == Use::delayed) {
-      return formatted("{} will fail at its first call to {}",
-                       short_name(lacking.libraries.begin()->second.needed_by), names);
-    }
-    if (lacking.use == Use::toolkit) {
-      return formatted("cannot tell how much works without the {} toolkit's {}", toolkit().name,
-                       names);
-    }
-    Names uses;
-    for (const auto& [name, missing] : lacking.libraries) {
-      if (missing.from_vendor && !missing.from_vendor->row->serves.empty()) {
-        add_once(uses, missing.from_vendor->row->serves);
-      }
-    }
-    return formatted("{} will fail without {}", uses.empty() ? "some features" : join(uses, ", "),
-                     names);
-  }
-
-  [[nodiscard]] std::string libraries_advice(const LibrariesLacking& lacking) const {
-    for (const LoadRule* rule : linked_->rules) {
-      if (steps_.empty() && rule->tool.empty() && !rule->advice.empty() &&
-          fits_any(short_name(problem_.file), rule->files)) {
-        return rule->advice;
-      }
-    }
-    if (const std::string call = dll_directory_advice(*linked_, lacking.libraries); !call.empty()) {
-      const bool installs = !steps_.empty() && steps_.front().action == Step::Action::install;
-      return (installs ? "Install the libraries. " : "") + call;
-    }
-    if (steps_.size() > 1 && steps_.back().action == Step::Action::add_to_library_path) {
-      return formatted("Install the libraries, and put their folders on {}.", path_variable());
-    }
-    if (!steps_.empty() && steps_.back().action == Step::Action::install) {
-      return "Install the libraries.";
-    }
-    if (!steps_.empty()) {
-      return formatted("Add {} to {}.",
-                       package().installer.name_of(text_path(steps_.front().items.front())),
-                       path_variable());
-    }
-    const auto has_wheel = [](const auto& one) {
-      return one.second.from_vendor && one.second.from_vendor->release != nullptr;
-    };
-    if (std::ranges::all_of(lacking.libraries, has_wheel) && !package().name.empty()) {
-      return "Install the libraries.";
-    }
-    for (const auto& library : lacking.libraries) {
-      const Toolkit* own = classify_library(library.first).first;
-      if (own == nullptr || own->wheels) continue;
-      const auto major = linked_->toolkit_major(*own);
-      return formatted(
-          "Install {}{} and put its libraries on {}, or use a build for the version that you have.",
-          own->name, major ? formatted(" {}", *major) : "", path_variable());
-    }
-    return formatted(
-        "Install exactly those versions and put their folder on {}, or use a build made for the "
-        "versions that you have.",
-        path_variable());
+  [[nodiscard]] LibraryWording libraries() const {
+    return {judgement_, *linked_, problem_, steps_};
   }
 
   [[nodiscard]] Account rests_on_host() const {

@@ -88,7 +88,11 @@ std::string download_line(const Step& step) {
   if (const std::string& index = step.wheels.front().index; !index.empty()) {
     options += " --index-url " + shell_quoted(index);
   }
-  const Platform& platform = step.installer.where.platform;
+  const WheelPlatform& where = step.installer.where;
+  if (step.installer.site.empty() && !where.python.empty() && !where.is_free_threaded) {
+    options += " --python-version " + where.python;
+  }
+  const Platform& platform = where.platform;
   if (!step.installer.is_for_host && platform.is_windows()) options += " --platform win_amd64";
   for (const std::string_view tag :
        words("linux manylinux2014 manylinux_2_17 manylinux_2_24 manylinux_2_26 manylinux_2_27 "
@@ -205,7 +209,10 @@ class CommandLines {
   // only what the project declares, and pixi's environment has no pip.
   void uninstall(const Step& step) {
     removed_ = step.items;
-    if (step.installer.new_environment || step.installer.is_managed_by(Project::Manager::pixi)) {
+    const Installer& installer = step.installer;
+    const bool is_only_listed = installer.project && installer.site.empty();
+    if (installer.new_environment || installer.is_managed_by(Project::Manager::pixi) ||
+        is_only_listed) {
       return;
     }
     lines_.push_back(installer_line(step.installer, "uninstall", step.items,

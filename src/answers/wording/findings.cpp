@@ -34,13 +34,19 @@ Fix fix_for(const Judgement& judgement, const Cure& cure) {
   }
   const BuildNeed& build = problem.build;
   if (build.older_toolkit) {
-    const std::string older =
-        formatted("Or use a build made with {} {} or older",
-                  toolkit_of(problem.device_code->runtime)->name, build.older_toolkit->to_string());
+    const bool lacks_code = std::ranges::any_of(judgement.problems, [&](const Problem& one) {
+      return one.is_error() && one.code == "no-device-code" &&
+             one.device_code == problem.device_code;
+    });
+    if (lacks_code) return {"A newer driver would not be enough. Use another build.", lines};
     // Commands are run in order, so they take one way only: that which needs no root and no reboot.
-    return lines.empty()
-               ? fix.then({older + '.'})
-               : Fix{formatted("{} {}, which the commands install.", fix.words, older), lines};
+    if (!lines.empty()) {
+      return {fix.words + " Or use a build that this driver runs, which the commands install.",
+              lines};
+    }
+    return fix.then({formatted("Or use a build made with {} {} or older.",
+                               toolkit_of(problem.device_code->runtime)->name,
+                               build.older_toolkit->to_string())});
   }
   if (build.quality.empty()) {
     return cure.replaced.empty() || problem.to_replace == nullptr
@@ -60,8 +66,7 @@ Fix fix_for(const Judgement& judgement, const Cure& cure) {
 /// What the commands do beyond the advice, or why there are none.
 std::string word_on_plan(const Cure& cure) {
   if (const auto& blocker = cure.blocker) {
-    return formatted("{}{}. {}",
-                     blocker->kind == Blocker::Kind::linux_only ? "But " : "No command is safe: ",
+    return formatted("{}{}. {}", blocker->lacks_build() ? "But " : "No command is safe: ",
                      blocker_text(*blocker), blocker_advice(*blocker));
   }
   if (!cure.steps.empty() && cure.steps.back().action == Step::Action::install_outside) {
@@ -166,20 +171,14 @@ std::string description_of(const TargetSoftware& software) {
   const LinkedPackage& linked = *software.root;
   if (linked.package->kind == TargetKind::build) return builder_title(linked.build->setup);
   std::size_t files = 0;
-  std::size_t containers = 0;
   for (const RuntimeView& view : software.views) {
     for (const DeviceCode* code : view.packages.front().files) {
-      if (code->ownership != Ownership::own || code->groups.empty()) continue;
-      ++files;
-      for (const ContainerGroup& group : code->groups) containers += group.count;
+      if (code->ownership == Ownership::own && !code->groups.empty()) ++files;
     }
   }
   Names parts;
   if (!linked.package->metadata.name.empty()) parts.push_back(linked.package->title());
-  if (files != 0) {
-    parts.push_back(counted(containers, "container") + " of GPU code" +
-                    (files > 1 ? " in " + counted(files, "file") : ""));
-  }
+  if (files != 0) parts.push_back("GPU code in " + counted(files, "file"));
   if (const LoadRule* rule = linked.compiler()) {
     parts.push_back("compiles kernels with " + rule->compiler);
   } else if (linked.build && linked.build->rule != nullptr) {

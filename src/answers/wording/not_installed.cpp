@@ -18,19 +18,20 @@ Account not_catalogued(const Package& package, bool has_steps) {
   return {summary,
           {},
           has_steps ? "Fetch the wheel and check it, with the same options."
-                    : "Fetch the wheel from the list's own index, and check it."};
+                    : "Check it once it is installed, or fetch its wheel from the list's own index "
+                      "and check that."};
 }
 
 Account conda_build_unknown(const Package& package, const UnknownBuild& unknown) {
   const std::string& name =
       package.rules->install.conda.empty() ? package.name : package.rules->install.conda;
   if (unknown.reason == UnknownBuild::Reason::solver_chooses) {
-    return {formatted("conda chooses a build of {} by the driver that it finds, and a CPU build if "
-                      "it finds none",
+    return {formatted("the list leaves it to conda which build of {} is installed, and conda may "
+                      "take a CPU build",
                       name),
             {},
-            "Name the build in the file, or check the output of `conda list` or the environment "
-            "itself."};
+            "Pin the release and its CUDA version in the file, or check the output of `conda list` "
+            "or the environment itself."};
   }
   return {formatted("{} comes from {}, and the catalogue of {} lacks that build", name,
                     unknown.other.empty() ? "a conda channel" : "conda's channel " + unknown.other,
@@ -136,7 +137,7 @@ Names assumption_sentences(const ListAssumptions& assumed) {
   }
   for (const auto& [installer, builds] : assumed.newest) {
     sentences.push_back(formatted(
-        "Not pinned, so taken at the newest that {} would install, by the catalogue of {}: {}.",
+        "Not pinned, so judged at the newest that {} would install, by the catalogue of {}: {}.",
         installer, catalogue_date(), join(builds, ", ")));
   }
   return sentences;
@@ -186,7 +187,7 @@ Account not_installed(const Judgement& judgement, const Problem& problem, bool h
           title +
               " does not bring the GPU's libraries that it needs, and the system's were not judged",
           {"it needs those of " + join(wheels, ", ")},
-          has_steps ? "An extra brings them."
+          has_steps ? "Install it with the extra that brings them."
                     : "Check it once it is installed, to see whether it finds them."};
     }
     case Fault::libraries_off_path:
@@ -205,9 +206,10 @@ Account not_installed(const Judgement& judgement, const Problem& problem, bool h
     case Fault::system_not_judged:
       return {title + " needs libraries of the system's, which were not judged", {}, problem.name};
     case Fault::documented_build:
-      return {formatted("the {} builds are known from their makers' documents, and were not read",
-                        package.build.variant),
-              {package.build.index}};
+      return {
+          formatted("whichgpu has not read the {} builds, and relies on their makers' documents",
+                    package.build.variant),
+          {package.source}};
     default: return unknown_build(*judgement.target, package, has_steps);
   }
 }

@@ -129,6 +129,11 @@ Json parse_json_object(std::string_view text, std::string_view origin) {
   return value;
 }
 
+const Json& member_of(const Json& object, const char* key) {
+  static const Json& none = *new Json;
+  return object.is_object() && object.contains(key) ? object.at(key) : none;
+}
+
 std::string json_text(const Json& value) {
   return value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -19,6 +19,9 @@ using Json = nlohmann::ordered_json;
 /// exhaust memory.
 Json parse_json_object(std::string_view text, std::string_view origin);
 
+/// Null if `object` has no such member, or is no object.
+const Json& member_of(const Json& object, const char* key);
+
 /// Indented, with a final line break. Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const Json& value);
 

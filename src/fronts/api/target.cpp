@@ -12,6 +12,7 @@
 #include "base/text/strings.hpp"
 #include "fronts/api/check.hpp"
 #include "fronts/api/image_targets.hpp"
+#include "software/data/list_data.hpp"
 #include "software/link/inventory_reader.hpp"
 #include "software/lists/read_lists.hpp"
 #include "software/packages/install_target.hpp"
@@ -75,6 +76,7 @@ class TargetResolver {
         TargetSoftware software = software_of({linker, &linker->link(package.name)});
         software.unknown = package.unknown;
         software.has_private_index = package.has_private_index;
+        software.is_in_file = package.is_in_file;
         software.download = package.download;
         if (package.sets.empty()) software.others = others;
         Target target = described_target(package.title, std::move(software));
@@ -216,12 +218,23 @@ class TargetResolver {
     }
     if (lower(word).ends_with(".json")) return profile_in_file(word);
     if (is_path(word)) return target_of(word, reader_.file(text_path(word)));
-    throw Error(ErrorKind::not_found,
-                formatted("{} is no built-in profile ({}), installed Python package ({}) or "
-                          "program on PATH; write {}",
-                          in_quotes(word), profile_names(), searched_sites(),
-                          exists(word) ? formatted("./{} for the one in this folder", word)
-                                       : "a file's path with a slash"));
+    throw Error(
+        ErrorKind::not_found,
+        formatted("{} is no installed Python package ({}), program on PATH or built-in profile; {}",
+                  in_quotes(word), searched_sites(), way_to_name(word)));
+  }
+
+  [[nodiscard]] std::string way_to_name(const std::string& word) const {
+    if (exists(word)) return formatted("write ./{} for the one in this folder", word);
+    const std::string name = normalised_package_name(word);
+    if (rules_of(name).names.empty() && !is_known_gpu_package(name)) {
+      return formatted("write a file's path with a slash, or take a profile of these: {}",
+                       profile_names());
+    }
+    return formatted(
+        "activate its environment or name that with --python, or ask `whichgpu suggest {}` what to "
+        "install",
+        name);
   }
 
   EnvironmentTargets environment(std::vector<NotJudged>& skipped) {

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "base/text/escape.hpp"
+#include "base/text/format.hpp"
 #include "base/text/strings.hpp"
 #include "fronts/api/check.hpp"
 #include "fronts/api/machines.hpp"
@@ -62,6 +64,22 @@ std::vector<std::string> target_words(const Arguments& arguments) {
   return words;
 }
 
+/// A plan that fetches a wheel ends by checking it, which must be for the same machine.
+void name_the_machine(const Arguments& arguments, std::vector<Verdict>& verdicts) {
+  std::string options;
+  for (const char* name : {"gpu", "driver", "cuda", "os", "processor", "from", "root"}) {
+    for (const std::string& value : arguments.values(name))
+      options += formatted(" --{} {}", name, shell_quoted(value));
+  }
+  for (Verdict& verdict : verdicts) {
+    for (Finding& finding : verdict.findings) {
+      for (std::string& line : finding.commands) {
+        if (line.starts_with("whichgpu check ./")) line += options;
+      }
+    }
+  }
+}
+
 int run_check(const Arguments& arguments) {
   if (arguments.has("list_profiles")) return list_profiles(arguments);
   refuse_both(arguments, "image", "try");
@@ -88,6 +106,7 @@ int run_check(const Arguments& arguments) {
   Checked checked = trials ? check_by_trying(arguments, *trials, machines, std::move(found.targets),
                                              require, fail_on)
                            : check(machines, std::move(found.targets), require, fail_on);
+  name_the_machine(arguments, checked.verdicts);
   checked.answer = answer_for_list(checked.answer, found.not_judged);
   if (arguments.has("json")) {
     print(as_json(checked.targets, checked.verdicts, checked.answer, found.not_judged));
@@ -104,12 +123,13 @@ int run_check(const Arguments& arguments) {
 Command check_command() {
   std::vector<Parameter> own{
       {"TARGET", "",
-       "A package, PACKAGE==VERSION, program, file or profile (default: all packages)",
+       "Any number of packages, pins, programs, files and profiles (default: all packages)",
        Parameter::Count::any},
-      {"--try", "", "Also run each package on the GPU, within --timeout (default 120)"},
+      {"--try", "",
+       "Also run each package on the GPU; --timeout then bounds each, at 120 by default"},
       {"--require", "any|all", "Which devices must be usable (default any; all with --gpu)"},
       {"--fail-on", "incompatible|partial",
-       "The best verdict that counts as a no (default incompatible)"},
+       "Exit with 1 for this verdict or a worse (default incompatible)"},
       {"-v,--verbose", "", "Show every GPU and finding in full"},
       json_parameter()};
   own = with_group(

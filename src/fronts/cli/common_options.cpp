@@ -18,12 +18,13 @@ std::vector<Parameter> with_group(std::vector<Parameter> own, const std::string&
 Parameter json_parameter() { return {"--json", "", "Print one JSON object"}; }
 
 Parameter python_parameter() {
-  return {"--python", "PATH", "The interpreter whose packages a target may name"};
+  return {"--python", "PATH",
+          "The Python environment, or its interpreter (default: the active one)"};
 }
 
 Parameter fail_on_parameter() {
   return {"--fail-on", "error|warning",
-          "The least finding that makes it exit with 1 (default error)"};
+          "Exit with 1 for a finding of this severity or a worse (default error)"};
 }
 
 std::vector<Parameter> with_machine_parameters(std::vector<Parameter> own) {
@@ -32,7 +33,7 @@ std::vector<Parameter> with_machine_parameters(std::vector<Parameter> own) {
       {{"--from", "FILE", "Use a snapshot (- for standard input) in place of this machine"},
        {"--root", "DIR", "Read sys/, proc/ and dev/ under DIR, and load no vendor library"},
        {"--depth", "files|management|runtime|launch",
-        "Kernel files only; also NVML; also cuInit; also a kernel"},
+        "Read /sys and /proc; also ask NVML; also start CUDA; also run GPU code"},
        {"--timeout", "SECONDS", "Deadline for vendor libraries (default 20)"}});
   return own;
 }

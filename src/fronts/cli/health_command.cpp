@@ -32,7 +32,7 @@ int run_health(const Arguments& arguments) {
   } else if (format == HealthFormat::prometheus) {
     print(prometheus_text(machine, result));
   } else {
-    print_health(machine, result, arguments.has("verbose"));
+    print_health(machine, result, least_failing, arguments.has("verbose"));
   }
   return status_of(result.findings, least_failing, result.conclusive);
 }

@@ -43,6 +43,17 @@ void check_values(const Command& command, const std::string& name,
   }
 }
 
+/// CLI11's own words for `--json=yes` are "a disallowed flag override".
+void refuse_flag_with_value(const Command& command, std::string_view word) {
+  const std::string_view name = word.substr(0, word.find('='));
+  const Parameter* option = find_option(command, name);
+  if (option != nullptr && name != word && option->value_name.empty()) {
+    throw Error(
+        ErrorKind::invalid_argument,
+        formatted("{} takes no value after `=`; see `whichgpu {} --help`", name, command.name));
+  }
+}
+
 }  // namespace
 
 const Parameter* find_option(const Command& command, std::string_view word) {
@@ -57,7 +68,10 @@ std::optional<Arguments> parse_arguments(const Command& command, std::vector<std
   CLI::App app(command.summary, "whichgpu " + command.name);
   app.allow_windows_style_options(false);
   app.footer(formatted("{}Example: whichgpu {}",
-                       command.runs_a_command ? "The command and its arguments follow `--`.\n" : "",
+                       command.runs_a_command
+                           ? "The command and its arguments follow `--`. Its exit status is passed "
+                             "on, and 125 to 127 mean that it was not started.\n"
+                           : "",
                        command.example));
   if (command.runs_a_command) {
     const auto dashes = std::ranges::find(words, "--");
@@ -71,12 +85,12 @@ std::optional<Arguments> parse_arguments(const Command& command, std::vector<std
   }
 
   try {
-    std::ranges::reverse(words);  // As CLI11 wants them.
-    app.parse(words);
+    app.parse(std::vector(words.rbegin(), words.rend()));  // As CLI11 wants them.
   } catch (const CLI::CallForHelp&) {
     print(app.help());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    for (const std::string& word : words) refuse_flag_with_value(command, word);
     const bool lacks_dashes = command.runs_a_command && arguments.command_line.empty();
     throw Error(ErrorKind::invalid_argument,
                 std::string(error.what()) +

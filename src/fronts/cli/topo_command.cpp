@@ -30,7 +30,7 @@ int run_topo(const Arguments& arguments) {
 }  // namespace
 
 Command topo_command() {
-  return {"topo", formatted("Paths between GPUs (at most {}), NICs and disks", most_topology_gpus),
+  return {"topo", "Paths between GPUs, NICs and disks",
           with_machine_parameters(
               {{"--format", "matrix|tree|dot", "As nvidia-smi topo -m (default); a tree; Graphviz"},
                {"--nic-level", "present|active|ip",

@@ -1,5 +1,6 @@
 #include "fronts/ort/vendor_library.hpp"
 
+#include <algorithm>
 #include <array>
 #include <system_error>
 #include <type_traits>
@@ -9,10 +10,18 @@
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
 #include "model/fix.hpp"
+#include "software/data/toolkits.hpp"
 #include "whichgpu/error.hpp"
 
 namespace whichgpu::ort {
 namespace {
+
+bool names_a_driver(const std::string& error) {
+  return std::ranges::any_of(toolkits(), [&](const Toolkit& toolkit) {
+    return std::ranges::any_of(toolkit.driver_errors,
+                               [&](const std::string& one) { return contains(error, one); });
+  });
+}
 
 constexpr auto known_libraries = std::to_array<KnownLibrary>({
     {"onnxruntime_providers_nv_tensorrt_rtx", "tensorrt-rtx", "", "onnxruntime-ep-nv-tensorrt-rtx"},
@@ -47,6 +56,9 @@ VendorLibrary::VendorLibrary(std::filesystem::path file)
   if (!library_ && !std::filesystem::exists(file_, unreadable)) {
     fail("is missing", library_.error(),
          "Install the provider, or correct the path." + package_hint(file_));
+  } else if (!library_ && names_a_driver(library_.error())) {
+    fail("cannot be loaded", library_.error(),
+         "That library is part of the GPU's driver; `whichgpu doctor` says why it is missing.");
   } else if (!library_) {
     fail("cannot be loaded", library_.error(),
          formatted("Install the libraries that it needs, or add their folder to {}.",

@@ -36,14 +36,16 @@ std::string why_inconclusive(const Health& health) {
 }
 
 /// It stands alone, as the reason that a scheduler is given.
-std::string health_verdict(const Health& health) {
+std::string health_verdict(const Health& health, Severity least_failing) {
   const auto count = [&](Severity severity) {
     return static_cast<std::size_t>(
         std::ranges::count(health.findings, severity, &Finding::severity));
   };
-  if (const std::size_t errors = count(Severity::error); errors != 0) {
+  const Severity failing = count(Severity::error) != 0 ? Severity::error : least_failing;
+  if (const std::size_t faults = count(failing); faults != 0) {
+    const std::string others = counted(faults - 1, formatted("more {}", to_string(failing)));
     return styled(formatted("Drain: {}{}", health.findings.front().summary,
-                            errors > 1 ? "; and " + counted(errors - 1, "more error") : ""),
+                            faults > 1 ? "; and " + others : ""),
                   Style::red);
   }
   if (!health.conclusive) return styled("Cannot tell: " + why_inconclusive(health), Style::yellow);
@@ -80,10 +82,11 @@ void print_health_checks(const Machine& machine, const Health& health) {
 
 }  // namespace
 
-void print_health(const Machine& machine, const Health& health, bool verbose) {
+void print_health(const Machine& machine, const Health& health, Severity least_failing,
+                  bool verbose) {
   constexpr std::size_t screen_lines = 20;
   const std::vector<Section> sections{{"", health.findings}};
-  std::string text = health_verdict(health) + '\n';
+  std::string text = health_verdict(health, least_failing) + '\n';
   if (verbose) {
     print(text + in_full(sections));
     return print_health_checks(machine, health);

@@ -22,7 +22,8 @@ std::string closing_line(const Machine& machine, const Diagnosis& diagnosis);
 void print_diagnosis(const Machine& machine, const Diagnosis& diagnosis);
 
 /// Its first line is the whole answer.
-void print_health(const Machine& machine, const Health& health, bool verbose);
+void print_health(const Machine& machine, const Health& health, Severity least_failing,
+                  bool verbose);
 
 struct CheckReport {
   const std::vector<Machine>& machines;  ///< One for each driver in question.

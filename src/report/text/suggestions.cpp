@@ -45,7 +45,13 @@ void print_suggestions(const std::vector<Machine>& machines, const Suggestions& 
                     {one.python.empty() ? "any" : one.python}});
     rows.back().resize(heading.size());
   }
-  if (!rows.empty()) text += '\n' + table_text(heading, std::move(rows)) + '\n';
+  if (!rows.empty()) {
+    text += '\n' + table_text(heading, std::move(rows));
+    if (found.python.empty())
+      text +=
+          "No environment is active, so any Python was allowed; --python-version names yours.\n";
+  }
+  if (!found.commands.empty()) text += '\n';
   const auto add_lines = [&](std::string_view title, const std::vector<std::string>& lines) {
     text += title;
     for (const std::string& line : lines) text += styled(printable(line), Style::bold) + '\n';

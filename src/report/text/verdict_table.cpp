@@ -117,7 +117,19 @@ std::string VerdictTable::name_of(const Kind& kind) const {
 }
 
 std::string VerdictTable::column_of(const Kind& kind) const {
-  const std::string first = column_name(devices_[kind.front()], report_.named_gpus);
+  const Device& device = devices_[kind.front()];
+  const auto has_its_name = [&](const Kind& one) {
+    return devices_[one.front()].name == device.name;
+  };
+  if (device.pci_address && device.name && !is_slice(device) &&
+      std::ranges::count_if(kinds_, has_its_name) == 1) {
+    std::string_view model = *device.name;
+    for (const std::string_view brand : {"NVIDIA ", "GeForce ", "AMD "}) {
+      if (model.starts_with(brand)) model.remove_prefix(brand.size());
+    }
+    return kind.size() == 1 ? std::string(model) : formatted("{} x {}", kind.size(), model);
+  }
+  const std::string first = column_name(device, report_.named_gpus);
   return kind.size() == 1 ? first : formatted("{} +{}", first, kind.size() - 1);
 }
 

@@ -102,7 +102,10 @@ std::size_t print_environment_heading(const EnvironmentTargets& environment) {
   print_line(environment.location, Style::bold);
   std::vector<std::string> titles;
   for (const Target& one : environment.cpu_builds) titles.push_back(one.target + ' ' + one.version);
-  if (environment.targets.empty()) print_line("No package here has GPU code.");
+  if (environment.targets.empty()) {
+    print_line("No package here has GPU code.");
+    if (titles.empty()) print_line("To judge a compiled program, add its path to the command.");
+  }
   if (titles.empty()) return 1;
   print_line(formatted("Built for the CPU alone: {}. `whichgpu check {}` says how to change that.",
                        join(titles, ", "), environment.cpu_builds.front().target));
@@ -154,6 +157,34 @@ std::string basis_line(const CheckReport& report) {
   return parts.empty() ? "" : printable(join(parts, " ")) + '\n';
 }
 
+/// A package's errors on one GPU mostly share a cure, so a command for any of them counts.
+bool leaves_an_error(const CheckReport& report) {
+  return std::ranges::any_of(report.verdicts, [](const Verdict& verdict) {
+    const auto has_cure = [](const Finding& one) {
+      return one.severity == Severity::error &&
+             (!one.commands.empty() || one.code == "driver-too-old");
+    };
+    return verdict.verdict == Compatibility::incompatible &&
+           std::ranges::none_of(verdict.findings, has_cure);
+  });
+}
+
+/// A project's own tool rewrites the project's file, and a download changes nothing.
+bool changes_a_listed_build(const CheckReport& report) {
+  const std::size_t each = report.verdicts.size() / report.targets.size();
+  for (std::size_t at = 0; at < report.verdicts.size(); ++at) {
+    const auto& software = report.targets[at / each].software;
+    if (!software || !software->is_in_file || software->root->package->installer.project) continue;
+    for (const Finding& finding : report.verdicts[at].findings) {
+      const auto installs = [](const std::string& line) {
+        return !line.starts_with("sudo ") && contains(line, " install ");
+      };
+      if (std::ranges::any_of(finding.commands, installs)) return true;
+    }
+  }
+  return false;
+}
+
 std::string plan_text(const CheckReport& report) {
   const ImageFacts* image = image_of(report.targets.front());
   const bool is_for_image = image != nullptr && image->is_image();
@@ -161,32 +192,44 @@ std::string plan_text(const CheckReport& report) {
   for (const std::string& line : plan_commands(report.targets, report.verdicts)) {
     text += is_for_image ? "  " + printable(line) + '\n' : command_text(line, "");
   }
+  if (text.empty()) return text;
   const char* title = is_for_image ? "The plan, for the end of the Dockerfile" : "The plan";
-  return text.empty() ? text : '\n' + styled(title, Style::bold) + '\n' + text;
+  if (!is_for_image && leaves_an_error(report))
+    text += "An error above has no command, and will remain.\n";
+  if (changes_a_listed_build(report))
+    text += "Make the same change in the list, or its next install will undo this.\n";
+  return '\n' + styled(title, Style::bold) + '\n' + text;
 }
 
 /// A line for each reason. Returns how many lines that took.
 std::size_t print_not_judged(const CheckReport& report) {
   std::map<std::string, std::vector<std::string>> by_reason;
   std::set<std::string> named;  // A lock file has a package once for each Python.
-  std::vector<std::string> blocking;
   for (const NotJudged& one : report.not_judged) {
     const std::string& name = one.package.empty() ? one.place : one.package;
-    if (named.insert(name).second) {
-      (one.blocks_answer ? blocking : by_reason[one.reason]).push_back(name);
-    }
+    if (named.insert(name).second && !one.blocks_answer) by_reason[one.reason].push_back(name);
   }
   for (const auto& [reason, names] : by_reason) {
     print_line(formatted("Not judged, as {}: {}", reason,
                          report.verbose ? join(names, ", ") : some_of(names, 4)));
   }
-  if (blocking.empty()) return by_reason.size();
-  print_line(formatted("Not judged, though known to use a GPU: {}. So the list does not pass.",
-                       join(blocking, ", ")),
-             Style::bold);
-  print_line(formatted("Check the environment once it is installed, or add `--skip {}`.",
-                       join(blocking, ",")));
-  return by_reason.size() + 2;
+  return by_reason.size();
+}
+
+/// It comes last, where the reader of a CI job's log looks.
+std::string blocking_text(const CheckReport& report) {
+  Names names;
+  for (const NotJudged& one : report.not_judged) {
+    if (one.blocks_answer) add_once(names, one.package.empty() ? one.place : one.package);
+  }
+  if (names.empty()) return "";
+  return formatted(
+      "\n{}\n{}\n",
+      styled(formatted("Not judged, though known to use a GPU: {}. So the list does not pass.",
+                       join(names, ", ")),
+             Style::bold),
+      printable(formatted("Check the environment once it is installed, or add `--skip {}`.",
+                          join(names, ","))));
 }
 
 /// Each once. Returns how many lines that took.
@@ -226,13 +269,14 @@ void print_verdicts(const CheckReport& report) {
   if (report.targets.empty() && !report.environment) {
     print_line("No package of the catalogue is left to judge.");
   }
-  if (report.targets.empty()) return;
+  const std::string blocking = blocking_text(report);
+  if (report.targets.empty()) return print(blocking);
   const VerdictText text(report);
   const std::string tools = build_tools_text(report.targets);
   print(tools);
   const std::string basis = basis_line(report);
   const std::string plan = plan_text(report);
-  lines += static_cast<std::size_t>(std::ranges::count(tools + basis + plan, '\n'));
+  lines += static_cast<std::size_t>(std::ranges::count(tools + basis + plan + blocking, '\n'));
   const std::size_t devices = report.machines.front().devices.size();
   if (report.machines.size() > 1 || (report.named_gpus && devices > 1 && !text.fits_across())) {
     if (report.targets.size() > 1) lines += print_catalogue_heading(report);
@@ -248,7 +292,7 @@ void print_verdicts(const CheckReport& report) {
       print(text.list(target, lines));
     }
   }
-  print(basis + plan);
+  print(basis + plan + blocking);
 }
 
 void print_profiles(const std::vector<Target>& profiles) {

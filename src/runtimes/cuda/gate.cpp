@@ -2,6 +2,7 @@
 #include "runtimes/cuda/gate.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
@@ -121,9 +122,11 @@ void judge_driver(const JudgeContext& judged, std::vector<Finding>& findings) {
   const bool refused = is_refused(findings);
   if (worst == nullptr || (refused && (worst->severity != Severity::error || !driver))) return;
 
-  const std::string needed = formatted("{} {} {} or newer", judged.target.target,
-                                       worst->severity == Severity::error ? "needs" : "asks for",
-                                       worst->minimum.to_string());
+  const bool is_the_gpus =
+      std::cmp_greater_equal(worst - rules.data(), judged.target.drivers.size());
+  const std::string needed = formatted(
+      "{} {} {} or newer", is_the_gpus ? "this GPU" : judged.target.target,
+      worst->severity == Severity::error ? "needs" : "asks for", worst->minimum.to_string());
   std::vector<std::string> evidence;
   if (!worst->note.empty()) evidence.push_back(worst->note);
   if (driver) {

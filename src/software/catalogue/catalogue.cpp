@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/json/records.hpp"
+#include "base/text/similarity.hpp"
 #include "base/text/strings.hpp"
 #include "software/data/package_rules.hpp"
 
@@ -26,8 +27,12 @@ constexpr PackageLines wheel_lines[] = {
 #include "software/catalogue/builds.inc"
 };
 
-constexpr PackageLines conda_lines[] = {
+constexpr PackageLines forge_lines[] = {
 #include "software/catalogue/builds/conda-forge.inc"
+};
+
+constexpr PackageLines pytorch_lines[] = {
+#include "software/catalogue/builds/pytorch.inc"
 };
 
 std::string_view lines_of(std::span<const PackageLines> all, std::string_view package) {
@@ -64,6 +69,19 @@ bool could_match(std::string_view first, std::string_view second) {
     if (own < first.size()) reached = std::move(next);
   }
   return reached.back();
+}
+
+/// The start of the variant that a build string or a pattern names: `cpu`, `cu` for any CUDA, or
+/// `cu113` for both `*cuda11.3*` and `py39_cu113`. Empty if it names none.
+std::string variant_named_by(std::string_view pattern) {
+  if (contains(pattern, "cpu")) return "cpu";
+  for (std::size_t at = pattern.find("cu"); at != pattern.npos; at = pattern.find("cu", at + 1)) {
+    const bool is_spelt_out = pattern.substr(at).starts_with("cuda");
+    std::string_view number = pattern.substr(at + (is_spelt_out ? 4 : 2));
+    number = number.substr(0, number.find_first_not_of("0123456789."));
+    if (is_spelt_out || !number.empty()) return "cu" + letters_and_digits(number).substr(0, 3);
+  }
+  return contains(pattern, "gpu") ? "cu" : "";
 }
 
 struct CondaChannel {
@@ -157,6 +175,13 @@ bool Build::has_extra(std::string_view extra) const {
   return std::ranges::count(requirements(), extra, &PipRequirement::extra) != 0;
 }
 
+// A star of its own patterns stands for a Python or a hash, and never for another variant.
+bool Build::has_build_string(std::string_view pattern) const {
+  return facts().variant.starts_with(variant_named_by(pattern)) &&
+         std::ranges::any_of(facts().builds,
+                             [&](const std::string& own) { return could_match(own, pattern); });
+}
+
 std::vector<const Build*> Catalogue::builds_in(std::string_view lines) const {
   const auto [entry, is_new] = builds_.try_emplace(lines.data());
   std::vector<Build>& builds = entry->second;
@@ -199,24 +224,16 @@ const std::vector<std::string>& Catalogue::packages() const {
   return packages_;
 }
 
-std::vector<const Build*> Catalogue::conda_builds_of(std::string_view name) const {
-  for (const PackageLines& one : conda_lines) {
+std::vector<const Build*> Catalogue::conda_builds_of(std::string_view channel,
+                                                     std::string_view name) const {
+  std::span<const PackageLines> all;
+  if (channel == forge_channel) all = forge_lines;
+  if (channel == pytorch_channel) all = pytorch_lines;
+  for (const PackageLines& one : all) {
     const std::string& known_as = rules_of(one.package).install.conda;
     if (name == (known_as.empty() ? one.package : known_as)) return builds_in(one.lines);
   }
   return {};
-}
-
-const Build* Catalogue::find_conda(std::string_view name, const PackageVersion& version,
-                                   std::string_view build_string) const {
-  const auto could_be = [&](const std::string& one) { return could_match(one, build_string); };
-  for (const Build* build : conda_builds_of(name)) {
-    if (PackageVersion::parse(build->version) == version &&
-        std::ranges::any_of(build->facts().builds, could_be)) {
-      return build;
-    }
-  }
-  return nullptr;
 }
 
 const Build* Catalogue::find(std::string_view package, const PackageVersion& version,

@@ -47,15 +47,16 @@ struct BuildFacts {
   std::string glibc;          ///< The oldest that it runs with.
   std::string wheel;          ///< The file that was read.
   std::string index;          ///< Empty for PyPI, and for a conda channel.
-  std::string channel;        ///< Only a conda package has this and the next.
+  std::string channel;        ///< Only a conda package has this and the next two.
   std::vector<std::string> builds;  ///< Patterns of the build strings that it stands for.
+  std::string selector;  ///< The package by which a list asks for this variant, such as `cpuonly`.
   std::vector<std::string> requirements;
   std::vector<std::string> unresolvable;  ///< Those that no release on the index meets.
   std::string sha256;
   std::vector<BundledCompiler> compilers;
   FrameworkLinks links;
   WHICHGPU_FIELDS(variant, basis, toolkit, python, free_threaded, glibc, wheel, index, channel,
-                  builds, requirements, unresolvable, sha256, compilers, links)
+                  builds, selector, requirements, unresolvable, sha256, compilers, links)
 
   /// `python` or `free_threaded`, whichever counts there.
   [[nodiscard]] const std::string& pythons_for(const WheelPlatform& where) const {
@@ -90,6 +91,9 @@ class Build {
   [[nodiscard]] std::vector<PipRequirement> requirements_for(
       const WheelPlatform& where, const std::vector<std::string>& extras) const;
   [[nodiscard]] bool has_extra(std::string_view extra) const;
+  /// Whether it stands for a conda package with that build string, such as
+  /// `cuda129_mkl_py312_h2ff76c1_303`, or could for one that fits that pattern.
+  [[nodiscard]] bool has_build_string(std::string_view pattern) const;
 
  private:
   std::string_view line_;
@@ -97,6 +101,10 @@ class Build {
   mutable std::optional<std::vector<PipRequirement>> requirements_;
   mutable std::optional<std::vector<Binary>> binaries_;
 };
+
+inline constexpr std::string_view forge_channel = "conda-forge";
+/// It has no release after 2.5.1, and its builds are known from documents.
+inline constexpr std::string_view pytorch_channel = "pytorch";
 
 /// The builds for one platform. It owns them, and serves one thread.
 class Catalogue {
@@ -115,14 +123,10 @@ class Catalogue {
   [[nodiscard]] bool has_package(std::string_view package) const;
   [[nodiscard]] const std::vector<std::string>& packages() const;
 
-  /// conda-forge's builds of what conda calls `name`, such as `pytorch`. The newest comes first,
+  /// The channel's builds of what conda calls `name`, such as `pytorch`. The newest comes first,
   /// and of one version the newest toolkit's. Their `package` is pip's name for it.
-  [[nodiscard]] std::vector<const Build*> conda_builds_of(std::string_view name) const;
-  /// The one that stands for a line of `conda list`, such as `pytorch 2.10.0
-  /// cuda129_mkl_py312_h2ff76c1_303`. Null if there is none, as for another channel's build. A
-  /// `build_string` with `*`, as environment.yml may have, gets the first that it could match.
-  [[nodiscard]] const Build* find_conda(std::string_view name, const PackageVersion& version,
-                                        std::string_view build_string) const;
+  [[nodiscard]] std::vector<const Build*> conda_builds_of(std::string_view channel,
+                                                          std::string_view name) const;
 
  private:
   [[nodiscard]] std::vector<const Build*> builds_in(std::string_view lines) const;

@@ -118,7 +118,8 @@ struct ConflictRule {
   std::optional<ToolkitMatch> same_toolkit;
   std::string variable;
   Names values;
-  WHICHGPU_FIELDS(versions, package, needs, same_toolkit, variable, values)
+  std::optional<ComputeCapability> jit_from;
+  WHICHGPU_FIELDS(versions, package, needs, same_toolkit, variable, values, jit_from)
 };
 
 struct InstallRule {

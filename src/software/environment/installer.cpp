@@ -52,11 +52,8 @@ std::optional<std::pair<Manager, FilePath>> project_around(const System& system,
   return std::nullopt;
 }
 
-std::shared_ptr<const Project> project_of(const System& system, const FilePath& prefix,
-                                          const Distributions& installed) {
-  const auto found = prefix.empty() ? std::nullopt : project_around(system, prefix, installed);
-  if (!found) return nullptr;
-  const auto& [manager, folder] = *found;
+std::shared_ptr<const Project> project_in(const System& system, Manager manager,
+                                          const FilePath& folder) {
   const bool has_own_file = manager == Manager::pixi && system.is_file(folder / "pixi.toml");
   const FilePath manifest = folder / (has_own_file ? "pixi.toml" : "pyproject.toml");
   if (!system.is_file(manifest)) return nullptr;
@@ -65,6 +62,12 @@ std::shared_ptr<const Project> project_of(const System& system, const FilePath& 
   return std::make_shared<Project>(
       Project{manager, manifest, nearest_with(system, {"pyproject.toml", "pixi.toml"}) == folder,
               read_project_file(system.text_of(manifest)), variables});
+}
+
+std::shared_ptr<const Project> project_of(const System& system, const FilePath& prefix,
+                                          const Distributions& installed) {
+  const auto found = prefix.empty() ? std::nullopt : project_around(system, prefix, installed);
+  return found ? project_in(system, found->first, found->second) : nullptr;
 }
 
 // PEP 668. pip and uv both obey the marker, unless a variable tells them not to.
@@ -89,6 +92,16 @@ std::optional<NewEnvironment> needed_environment(const System& system, const Pyt
 std::string Installer::name_of(const FilePath& path) const {
   if (foreign) return foreign->name_of(path);
   return path_text(FilePath(path).make_preferred());
+}
+
+Installer installer_of_project(const System& system, Manager manager, const FilePath& folder,
+                               const Installer& active) {
+  const auto project = project_in(system, manager, system.real_path(system.absolute(folder / ".")));
+  if (!project || (active.project && active.project->manifest == project->manifest)) return active;
+  return {.tool = manager == Manager::uv ? Installer::Tool::uv : Installer::Tool::pip,
+          .where = active.where,
+          .is_for_host = active.is_for_host,
+          .project = project};
 }
 
 Installer find_wheel_installer(const System& system, const PythonLayout& python,

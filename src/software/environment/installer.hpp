@@ -53,6 +53,11 @@ struct Installer {
   }
 };
 
+/// The tool that changes the project in `folder`. It is `active` if that is the project's own, or
+/// if the folder has no pyproject.toml.
+Installer installer_of_project(const System& system, Project::Manager manager,
+                               const FilePath& folder, const Installer& active);
+
 /// The tool that would install a wheel for that Python.
 Installer find_wheel_installer(const System& system, const PythonLayout& python,
                                const Distributions& installed);

@@ -25,11 +25,6 @@ struct ListedImage {
 };
 
 /// Tools write null for what is empty.
-const Json& member_of(const Json& object, const char* key) {
-  static const Json& none = *new Json;
-  return object.is_object() && object.contains(key) ? object.at(key) : none;
-}
-
 std::string text_member(const Json& object, const char* key) {
   const Json& value = member_of(object, key);
   return value.is_null() ? "" : value.get<std::string>();

@@ -12,6 +12,21 @@ std::string wheel_name(const VendorLibrary& library) {
   return library.release->wheel.substr(0, library.release->wheel.find('<'));
 }
 
+/// As `libnvToolsExt-3965bdd0.so.1`, which only a wheel's own copy is called.
+bool has_hash(std::string_view file) {
+  const std::string_view stem = file.substr(0, file.find('.'));
+  const std::size_t dash = stem.rfind('-');
+  return dash != stem.npos && stem.find_first_not_of("0123456789abcdef", dash + 1) == stem.npos;
+}
+
+/// Whether an installer would take a later major of the wheel, which lacks the library. JAX 0.4.25
+/// opens cuDNN 8, and asks for 8 or later.
+bool is_outgrown(const VendorLibrary& library, const std::string& asked) {
+  const std::string& wheel = library.release->wheel;
+  const std::size_t bound = wheel.find('<');
+  return bound != wheel.npos && can_be_met(asked + ",>=" + wheel.substr(bound + 1));
+}
+
 /// The vendor's wheels that the set would install, each with all that is asked of its version.
 std::map<std::string, std::string> wheels_brought(PackageSet& set, const Toolkit& toolkit,
                                                   int major) {
@@ -61,7 +76,8 @@ std::vector<VendorLibrary> libraries_used(const LinkedPackage& linked, int major
     for (const std::string& file :
          linked.is_optional(binary.file) ? Names() : binary.gpu_libraries) {
       const auto is_bundled = [&](const Binary& one) { return short_name(one.file) == file; };
-      if (std::ranges::none_of(linked.binaries, is_bundled)) add(vendor_library_of(file, major));
+      if (!has_hash(file) && std::ranges::none_of(linked.binaries, is_bundled))
+        add(vendor_library_of(file, major));
     }
   }
   return used;
@@ -80,7 +96,7 @@ void add_libraries_of(const Toolkit& toolkit, int major, const LinkedPackage& li
                         Version(pin ? pin->major_number() : major, pin ? pin->minor_number() : 0)));
       code.compiler->is_newest_of_major = !pin;
     }
-    if (wheel == brought.end()) {
+    if (wheel == brought.end() || is_outgrown(library, wheel->second)) {
       // A conda package depends on conda's own packages of the libraries.
       if (linked.package->build.channel.empty()) result.left_to_system.push_back(library);
       continue;

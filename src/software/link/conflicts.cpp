@@ -198,7 +198,7 @@ class ConflictFinder {
                                  .user = &own_,
                                  .other = &framework,
                                  .name = *file,
-                                 .other_name = binary.file,
+                                 .file = binary.file,
                                  .costs_features = serves_features(binary.file)});
       }
     }

@@ -4,6 +4,7 @@
 
 #include "base/text/format.hpp"
 #include "base/text/strings.hpp"
+#include "software/data/list_data.hpp"
 #include "software/link/linker.hpp"
 #include "software/packages/installed.hpp"
 #include "whichgpu/error.hpp"
@@ -31,7 +32,8 @@ class InstallationReader {
     }
     for (auto& [name, member] : result_.members) {
       try {
-        if (linker_.set.has(name) && !is_vendor_package(name)) add_gpu_facts(member);
+        const bool is_unread = std::ranges::count(member.pins, Pin::Kind::unread, &Pin::kind) != 0;
+        if (linker_.set.has(name) && !is_vendor_package(name) && !is_unread) add_gpu_facts(member);
       } catch (const Error&) {
         member.is_broken = true;
       }
@@ -62,10 +64,12 @@ class InstallationReader {
     return member;
   }
 
-  void add_project(const std::string& title, const std::vector<PipRequirement>& asked) {
-    Member& project = add("", {}, asked);
-    project.title = title;
-    project.source = Member::Source::project;
+  void add_project(const Project& project) {
+    std::vector<PipRequirement> asked;
+    for (const auto& dependency : project.file.dependencies) asked.push_back(dependency.required);
+    Member& member = add("", {}, asked);
+    member.title = path_text(project.manifest.filename());
+    member.source = Member::Source::project;
   }
 
   void add_installed() {
@@ -92,12 +96,7 @@ class InstallationReader {
       result_.conda_specs.emplace(one.name + ' ' + one.version, spec_of(one));
     }
     if (!environment_->conda.empty()) result_.conda = environment_->conda_installer();
-    if (!installer.project) return;
-    std::vector<PipRequirement> asked;
-    for (const auto& dependency : installer.project->file.dependencies) {
-      asked.push_back(dependency.required);
-    }
-    add_project(path_text(installer.project->manifest.filename()), asked);
+    if (installer.project) add_project(*installer.project);
   }
 
   static std::string spec_of(const CondaPackage& package) {
@@ -106,9 +105,32 @@ class InstallationReader {
 
   void add_listed() {
     for (const Package* one : linker_.set.all()) {
-      if (one->origin == PackageOrigin::catalogue && !linker_.set.assumed.contains(one->name)) {
-        add(one->name, one->metadata, one->requirements);
+      if (one->origin != PackageOrigin::catalogue || linker_.set.assumed.contains(one->name))
+        continue;
+      Member& member = add(one->name, one->metadata, one->requirements);
+      if (one->installer.is_conda()) member.source = Member::Source::conda;
+      if (one->installer.project && result_.find("") == nullptr)
+        add_project(*one->installer.project);
+    }
+    for (const auto& [framework, holders] : listed_names().held_by) {
+      if (const Member* held = result_.find(framework)) add_unread_holders(*held, holders);
+    }
+  }
+
+  /// With no upper bound, such a package could follow the framework to a later release.
+  void add_unread_holders(const Member& framework, const Names& holders) {
+    for (const auto& [name, demand] : *linker_.set.demands) {
+      const std::string version = pinned_version(demand.specifier);
+      const bool is_bounded = !can_be_met(demand.specifier + ",>=9999");
+      if (!demand.is_wanted || !is_bounded || !fits_any(name, holders) ||
+          result_.find(name) != nullptr) {
+        continue;
       }
+      result_.members[name] = {
+          .name = name,
+          .version = version,
+          .title = std::string(trim(name + ' ' + version)),
+          .pins = {{Pin::Kind::unread, {framework.name, "==" + release_of(framework.version)}}}};
     }
   }
 

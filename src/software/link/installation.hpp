@@ -11,6 +11,7 @@ struct Pin {
     required,
     compiled,  ///< It links the libraries of that release of a framework.
     loaded,    ///< It loads a vendor's wheel that an extra or another package has brought.
+    unread,    ///< It is known to hold a framework to some releases, but not to which.
   };
 
   Kind kind;

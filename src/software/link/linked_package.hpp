@@ -27,6 +27,7 @@ struct Conflict {
   std::string name;
   std::string other_name;
   std::string other_specifier;
+  std::string file;  ///< The file of `user` that links `name`, a library of another toolkit.
   std::optional<LostSymbol> lost_symbol;
   bool is_bound = false;        ///< `user` calls an interface that changes between releases.
   bool stops_install = false;   ///< An installer would refuse the set.

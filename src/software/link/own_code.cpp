@@ -19,12 +19,13 @@ bool is_test_data(const Package& package, const Binary& binary) {
   return contains(inside, "/tests/") || contains(inside, "/test/");
 }
 
-/// What a library's name has after the prefix of a rule that picks. Empty for any other file.
+/// What a library's name has after the prefix of a rule that picks, without a suffix for some GPUs
+/// such as `_nocublaslt`. Empty for any other file.
 std::optional<std::string> variant_in_name(const Binary& binary, const LoadRule& rule) {
   const std::string name = short_name(binary.file);
   if (!rule.pick || !fits_any(name, rule.files)) return std::nullopt;
   const std::size_t prefix = rule.files.front().find('*');
-  return name.substr(prefix, name.find('.') - prefix);
+  return name.substr(prefix, name.find_first_of("._", prefix) - prefix);
 }
 
 /// The newest library that is no newer than the toolkit, else the oldest of the same major.
@@ -121,8 +122,8 @@ void select_binaries(LinkedPackage& linked) {
     for (DeviceCode& code : binary.code) {
       if (has_own_work && is_bundled(binary)) code.ownership = Ownership::vendors;
       for (const LoadRule* rule : linked.rules) {
-        const bool is_group = !rule->pick && rule->compiler.empty() && rule->tool.empty() &&
-                              rule->need == LoadNeed::required;
+        const bool is_group =
+            rule->compiler.empty() && rule->tool.empty() && rule->need == LoadNeed::required;
         if (is_group && fits_any(short_name(binary.file), rule->files)) {
           code.family = rule->files.front();
         }
@@ -159,11 +160,12 @@ void pick_variant(LinkedPackage& linked, const Package& framework, const System*
   if (picked == nullptr && rule.need != LoadNeed::optional) {
     linked.missing_variant = {&rule, wanted};
   }
-  const std::string kept = picked != nullptr ? picked->file : "";
+  const auto kept = picked != nullptr ? variant_in_name(*picked, rule) : std::nullopt;
   std::erase_if(linked.binaries, [&](const Binary& binary) {
-    return binary.file != kept && std::ranges::any_of(linked.rules, [&](const LoadRule* any) {
-             return variant_in_name(binary, *any).has_value();
-           });
+    return std::ranges::any_of(linked.rules, [&](const LoadRule* any) {
+      const auto variant = variant_in_name(binary, *any);
+      return variant && (any != &rule || variant != kept);
+    });
   });
 }
 

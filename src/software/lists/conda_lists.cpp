@@ -23,8 +23,8 @@ std::string public_channel(std::string_view channel) {
   if (host_of_address(bare) == "repo.anaconda.com" || parts.front() == "pkgs") return "defaults";
   if (host_of_address(bare) == "conda.anaconda.org" && parts.size() > 3) parts = {parts[3]};
   const bool is_public =
-      is_among(parts.front(),
-               "conda-forge defaults anaconda bioconda pytorch pytorch-nightly nvidia rapidsai");
+      is_among(parts.front(), "conda-forge defaults anaconda pytorch pytorch-nightly") ||
+      is_among(parts.front(), channels_without_frameworks);
   return is_public && !contains(bare, "/label/") ? std::string(parts.front()) : "";
 }
 
@@ -187,7 +187,10 @@ class CondaListReader {
                                   "abcdefghijklmnopqrstuvwxyz0123456789_.-") != std::string::npos) {
       refuse_list(place, "this is no package of conda's, such as pytorch=2.7");
     }
-    if (conda.name == "python") reading_.list.pythons &= pythons_meeting(specifier);
+    if (conda.name == "python") {
+      reading_.list.pythons &= pythons_meeting(specifier);
+      return;
+    }
     // A listing has the package itself beside its selector.
     if (take_selector(conda) && is_installed) return;
     const std::string name = pip_name_of(conda.name);

@@ -19,6 +19,10 @@ std::string python_at(std::size_t bit);
 /// Those of which some patch release meets the specifier.
 Pythons pythons_meeting(std::string_view specifier);
 
+/// Public channels that have no framework of their own, so that conda looks in the next one.
+inline constexpr std::string_view channels_without_frameworks =
+    "bioconda dglteam fvcore huggingface iopath nvidia pyg pytorch3d rapidsai xformers";
+
 /// What only a package of conda's has.
 struct CondaSpec {
   std::string name;   ///< conda's own, such as `pytorch`.
@@ -68,6 +72,9 @@ struct PackageList {
   Pythons pythons = every_python;  ///< Those that its projects and environments allow.
   Names mirrors;                   ///< The addresses that the user's settings name.
   Names locks;                     ///< The lock files that were read for their projects.
+  /// The folders of the projects that were read, in which only uv or only Poetry changes a package.
+  FilePaths uv_projects;
+  FilePaths poetry_projects;
 };
 
 }  // namespace whichgpu

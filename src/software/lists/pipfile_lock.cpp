@@ -7,12 +7,6 @@
 namespace whichgpu {
 namespace {
 
-/// Null if the value is no object, or lacks the key.
-const Json& member_of(const Json& object, const char* key) {
-  static const Json& none = *new Json;
-  return object.is_object() && object.contains(key) ? object.at(key) : none;
-}
-
 std::string text_of_json(const Json& value) {
   return value.is_string() ? value.get<std::string>() : "";
 }

@@ -136,13 +136,14 @@ class PoetryProject {
     if (package.pythons.any() || whole.none()) reading_.add(std::move(package));
   }
 
-  /// The extra that an optional package waits for. Empty if it is installed.
+  /// The extra that an optional package waits for, or "" if no extra has it. None if it is
+  /// installed.
   [[nodiscard]] std::optional<std::string> missing_extra(const std::string& name) const {
-    std::string first = "NAME";
+    std::string first;
     for (const std::string& extra : keys_in(poetry_["extras"])) {
       if (std::ranges::count(names_in(entry_named(poetry_["extras"], extra)), name) == 0) continue;
       if (reading_.has_extra(extra)) return std::nullopt;
-      if (first == "NAME") first = extra;
+      if (first.empty()) first = extra;
     }
     return first;
   }
@@ -161,7 +162,9 @@ class PoetryProject {
         name + poetry_specifiers(text_in(entry.is_table() ? entry["version"] : entry)).back());
     if (!required) refuse_list(place, "this is no constraint, such as \"^2.7\"");
     if (const auto extra = entry["optional"].value_or(false) ? missing_extra(name) : std::nullopt) {
-      return reading_.leave_out(place, name, only_for_extra(*extra));
+      return reading_.leave_out(
+          place, name,
+          extra->empty() ? "it is optional, and no extra has it" : only_for_extra(*extra));
     }
     ListedPackage package{
         .required = *required, .place = place, .pythons = pythons_of(entry), .sources = sources_};

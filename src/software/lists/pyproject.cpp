@@ -110,6 +110,7 @@ void read_pyproject(const TomlFile& file, ListReading& reading) {
   const bool is_poetrys = tools["poetry"]["dependencies"] || tools["poetry"]["source"] ||
                           tools["poetry"]["group"] || has_beside("poetry.lock");
   if (is_poetrys && !(is_uvs && is_readable)) {
+    reading.list.poetry_projects.push_back(file.folder());
     return read_with_lock(file, read_poetry_project, "poetry.lock", read_poetry_lock, reading);
   }
   if (!is_readable) {
@@ -120,6 +121,7 @@ void read_pyproject(const TomlFile& file, ListReading& reading) {
                     : "it is TOML, but no lock file, and no pyproject.toml that requires anything");
   }
   if (is_uvs || reading.list.sources->is_uvs() || is_in_uv_workspace(file, reading.system)) {
+    reading.list.uv_projects.push_back(file.folder());
     return read_with_lock(file, read_uv_project, "uv.lock", read_uv_lock, reading);
   }
   read_plain_project(file, reading);

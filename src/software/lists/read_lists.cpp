@@ -44,9 +44,13 @@ void refuse_other_kinds(const FilePath& file) {
 void read_toml(const TomlFile& file, ListReading& reading) {
   if (file["lock-version"]) return read_pylock(file, reading);
   if (file["metadata"]["content-hash"] || file["metadata"]["lock-version"]) {
+    reading.list.poetry_projects.push_back(file.folder());
     return read_poetry_lock(file, reading);
   }
-  if (file["version"].is_integer()) return read_uv_lock(file, reading);
+  if (file["version"].is_integer()) {
+    if (file.path().filename() == "uv.lock") reading.list.uv_projects.push_back(file.folder());
+    return read_uv_lock(file, reading);
+  }
   read_pyproject(file, reading);
 }
 

@@ -6,6 +6,12 @@
 #include "base/text/strings.hpp"
 
 namespace whichgpu {
+namespace {
+
+/// As `jaxlib==0.4.20+cuda12.cudnn89`, from before JAX had plugins.
+bool has_gpu_label(const PipRequirement& required) { return contains(required.specifier, "+cu"); }
+
+}  // namespace
 
 Installer as_conda(const Installer& installer) {
   return {.tool = Installer::Tool::conda, .conda_program = "conda", .where = installer.where};
@@ -22,6 +28,7 @@ const std::shared_ptr<const Package>& CataloguedPackages::read(const Choice& cho
                   {name, build.full_version(), build.requirements()},
                   installer_};
   if (!build.facts().channel.empty()) package.installer = as_conda(installer_);
+  if (package.source.empty()) package.source = "conda's channel " + build.facts().channel;
   package.requirements = build.requirements_for(installer_.where, choice.extras);
   package.contents = {.packaging = Packaging::wheel, .binaries = build.binaries()};
   if (build.platform != "any") package.platforms = {installer_.where.platform};
@@ -36,11 +43,12 @@ std::map<std::string, CataloguedPackages::Wanted> CataloguedPackages::wanted_by(
   std::map<std::string, Wanted> all;
   for (const Choice& choice : chosen) {
     const Package& user = *read(choice);
-    const auto is_gpu_part = [&](const std::string& name) {
-      return fits_any(name, user.rules->provides.parts) && is_gpu_variant(name);
+    const auto is_gpu_part = [&](const PipRequirement& one) {
+      return fits_any(one.name, user.rules->provides.parts) &&
+             (is_gpu_variant(one.name) || has_gpu_label(one));
     };
     for (const PipRequirement& required : user.requirements) {
-      if (!catalogue_.has_package(required.name) && !is_gpu_part(required.name)) continue;
+      if (!catalogue_.has_package(required.name) && !is_gpu_part(required)) continue;
       Wanted& wanted = all.try_emplace(required.name, Wanted{.user = choice.build}).first->second;
       wanted.specifier += ',' + required.specifier;
       for (const std::string& extra : required.extras) add_once(wanted.extras, extra);
@@ -48,8 +56,11 @@ std::map<std::string, CataloguedPackages::Wanted> CataloguedPackages::wanted_by(
     // A lock file has no extras, and lists the parts that they brought.
     for (const PipRequirement& declared : user.metadata.requirements) {
       const auto demand = demands.find(declared.name);
-      if (demand != demands.end() && demand->second.is_wanted && is_gpu_part(declared.name)) {
+      if (demand == demands.end() || !demand->second.is_wanted || !is_gpu_part(declared)) continue;
+      if (!has_gpu_label(declared)) {
         all.try_emplace(declared.name, Wanted{declared.specifier});
+      } else if (demand->second.is_unknown) {
+        all.try_emplace(declared.name);
       }
     }
   }

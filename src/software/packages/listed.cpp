@@ -38,7 +38,7 @@ class SetMaker {
                                           ? "==" + one.offer->version
                                           : one.required.specifier;
         Demand& demand = (*demands_)[one.required.name];
-        demand = {demand.specifier + ',' + specifier, true, one.offer.has_value()};
+        demand = {demand.specifier + ',' + specifier, true, one.offer || may_be_variant(one)};
       }
     }
     for (const Request& one : requests_.wanted) pin_conda_library(one);
@@ -48,6 +48,14 @@ class SetMaker {
   }
 
  private:
+  /// Whether a framework's part, such as jaxlib, may be another build than PyPI's.
+  [[nodiscard]] bool may_be_variant(const Request& one) const {
+    const std::string& name = one.required.name;
+    return fits_any(name, rules_of(name).provides.parts) &&
+           (contains(one.required.specifier, "+") ||
+            finder_.find(one.required, *one.line).found.empty());
+  }
+
   /// `pip list` shows conda's torch, or a Mac's, as it does PyPI's. Only their libraries differ.
   void doubt_origin(Request& one, const WheelPlatform& where) const {
     if (one.build() == nullptr || !one.build()->is_on_pypi() ||
@@ -156,6 +164,8 @@ class SetMaker {
     ListedSets& package = known != result_.packages.end()
                               ? *known
                               : result_.packages.emplace_back(ListedSets{title, name});
+    package.is_in_file |=
+        !one.line->place.empty() && one.line->state != ListedPackage::State::installed;
     package.has_private_index |= finder_.has_private_index(*one.line);
     if (one.build() != nullptr) return package.sets.push_back(set_for(one));
     const std::string version =
@@ -210,6 +220,10 @@ class SetMaker {
         break;
       }
     }
+    // Before its first catalogued release, PyPI had none of those parts.
+    const bool is_older = !builds.empty() && PackageVersion::parse(pin) <
+                                                 PackageVersion::parse(builds.back()->version);
+    if (is_older && !rules_of(name).provides.parts.empty()) return {};
     if (download.wheels.empty()) download.wheels = {name + "==" + pin};
     if (contains(pin, "+")) {
       const PackageIndex index = PackageIndex::of_variant(pin.substr(pin.find('+') + 1), "");
@@ -285,6 +299,13 @@ void add_left_out(const PackageList& list, const Pythons& pythons, const Catalog
 
 ResolvedList resolve_list(const System& system, const PackageList& list, Installer installer,
                           const TargetOptions& options) {
+  if (list.uv_projects.size() + list.poetry_projects.size() == 1) {
+    installer = list.uv_projects.empty()
+                    ? installer_of_project(system, Project::Manager::poetry,
+                                           list.poetry_projects.front(), installer)
+                    : installer_of_project(system, Project::Manager::uv, list.uv_projects.front(),
+                                           installer);
+  }
   const Pythons pythons = pythons_in_question(list, options, installer.where);
   const Catalogue catalogue(installer.where);
   const OfferFinder finder(system, catalogue, list, installer.where);

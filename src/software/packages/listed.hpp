@@ -13,6 +13,7 @@ struct ListedSets {
   /// The package's set for each Python with which the list installs something else, newest first.
   std::vector<PackageSet> sets;
   bool has_private_index = false;
+  bool is_in_file = false;  ///< It was not typed.
   // These concern an `unknown` package.
   UnknownBuild unknown;
   Download download;

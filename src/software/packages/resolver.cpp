@@ -59,7 +59,10 @@ class Resolver {
     const PipRequirement& required = request.required;
     if (request.line->conda) {
       request.offer = conda_offer(request, requests_, catalogue_, where_);
-      request.is_newest = request.build() != nullptr && pinned_version(required.specifier).empty();
+      // conda's `=2.0.1` leaves only a fourth number open.
+      request.is_newest = request.build() != nullptr &&
+                          pinned_version(required.specifier).empty() &&
+                          required.specifier != "==" + request.offer->version + ".*";
       return;
     }
     if (!catalogue_.has_package(required.name)) return;

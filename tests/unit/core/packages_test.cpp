@@ -66,9 +66,13 @@ TEST(Catalogue, EveryLineCanBeRead) {
 TEST(Catalogue, FindsCondaBuildsByVersionAndBuildString) {
   const Catalogue catalogue(Platform{"Linux", "x86-64"});
   const auto variant = [&](const char* version, const char* build_string) {
-    const Build* build =
-        catalogue.find_conda("pytorch", PackageVersion::parse(version).value(), build_string);
-    return build != nullptr ? build->facts().variant : "";
+    for (const Build* build : catalogue.conda_builds_of(forge_channel, "pytorch")) {
+      if (PackageVersion::parse(build->version) == PackageVersion::parse(version) &&
+          build->has_build_string(build_string)) {
+        return build->facts().variant;
+      }
+    }
+    return std::string();
   };
   EXPECT_EQ(variant("2.10.0", "cuda129_mkl_py313_h623d66f_303"), "cu129");
   EXPECT_EQ(variant("2.10", "cpu_generic_py312_h0000000_1"), "cpu");
@@ -77,8 +81,11 @@ TEST(Catalogue, FindsCondaBuildsByVersionAndBuildString) {
   EXPECT_EQ(variant("2.10.0", "cuda129_mkl_py313_h623d66f_399"), "");
   EXPECT_EQ(variant("2.5.1", "py3.12_cuda12.4_cudnn9.1.0_0"), "");
   EXPECT_EQ(variant("9.0", "*"), "");
-  EXPECT_TRUE(catalogue.conda_builds_of("torch").empty());
-  for (const Build* build : catalogue.conda_builds_of("pytorch")) {
+  EXPECT_EQ(variant("2.10.0", "*cuda129*"), "cu129");
+  EXPECT_EQ(variant("2.10.0", "*cpu*"), "cpu");
+  EXPECT_EQ(variant("2.0.0", "*cuda*"), "");
+  EXPECT_TRUE(catalogue.conda_builds_of(forge_channel, "torch").empty());
+  for (const Build* build : catalogue.conda_builds_of(forge_channel, "pytorch")) {
     EXPECT_EQ(build->package, "torch");
     EXPECT_FALSE(build->is_on_pypi());
     EXPECT_EQ(build->binaries().empty(), build->facts().variant == "cpu") << build->title();

@@ -10,13 +10,8 @@
 namespace whichgpu {
 namespace {
 
-const Json& cdi_member(const Json& object, const char* key) {
-  static const Json& none = *new Json;
-  return object.is_object() && object.contains(key) ? object.at(key) : none;
-}
-
 std::string cdi_text(const Json& object, const char* key) {
-  const Json& value = cdi_member(object, key);
+  const Json& value = member_of(object, key);
   return value.is_string() ? value.get<std::string>() : value.is_number() ? value.dump() : "";
 }
 
@@ -26,10 +21,10 @@ class CdiReader {
       : files_(files), snapshot_(snapshot), result_(result) {}
 
   void read(const Json& spec) {
-    read_edits(cdi_member(spec, "containerEdits"), "");
-    for (const Json& device : cdi_member(spec, "devices")) {
+    read_edits(member_of(spec, "containerEdits"), "");
+    for (const Json& device : member_of(spec, "devices")) {
       result_.devices.push_back(cdi_text(device, "name"));
-      read_edits(cdi_member(device, "containerEdits"), result_.devices.back());
+      read_edits(member_of(device, "containerEdits"), result_.devices.back());
     }
   }
 
@@ -46,7 +41,7 @@ class CdiReader {
 
   void read_edits(const Json& edits, const std::string& device) {
     constexpr std::string_view stem = "/libcuda.so.";
-    for (const Json& mount : cdi_member(edits, "mounts")) {
+    for (const Json& mount : member_of(edits, "mounts")) {
       const std::string path = cdi_text(mount, "hostPath");
       look_at(path);
       if (const std::size_t at = path.rfind(stem);
@@ -54,8 +49,8 @@ class CdiReader {
         result_.driver_version = Version::parse(path.substr(at + stem.size()));
       }
     }
-    for (const Json& hook : cdi_member(edits, "hooks")) look_at(cdi_text(hook, "path"));
-    for (const Json& node : cdi_member(edits, "deviceNodes")) read_node(node, device);
+    for (const Json& hook : member_of(edits, "hooks")) look_at(cdi_text(hook, "path"));
+    for (const Json& node : member_of(edits, "deviceNodes")) read_node(node, device);
   }
 
   void read_node(const Json& node, const std::string& device) {

@@ -20,13 +20,32 @@ std::string_view mismatch_text(const std::vector<ComputeCapability>& targets,
 
 }  // namespace
 
-BuildNeed other_build_advice(const JudgeContext& judged, bool is_sought) {
+BuildNeed other_build_advice(const JudgeContext& judged) {
   const ComputeCapability gpu = *judged.device.compute_capability;
+  const Architecture& row = architecture_of(gpu);
   return {.quality = formatted("made with {} that includes sm_{}{}", toolkits_for(gpu), gpu.major,
                                gpu.minor),
           .compiler_flag =
               formatted("-gencode arch=compute_{0}{1},code=sm_{0}{1}", gpu.major, gpu.minor),
-          .is_sought = is_sought};
+          .is_sought = true,
+          .least_toolkit = row.last_branch ? 0 : row.toolkit.first};
+}
+
+BuildNeed native_build_advice(const JudgeContext& judged, std::optional<int> toolkit_major) {
+  const ComputeCapability gpu = *judged.device.compute_capability;
+  BuildNeed need = other_build_advice(judged);
+  need.is_sought = false;
+  if (toolkit_major > need.least_toolkit)
+    need.quality = formatted("that includes sm_{}{}", gpu.major, gpu.minor);
+  return need;
+}
+
+BuildNeed whole_build_advice(const JudgeContext& judged) {
+  const ComputeCapability gpu = *judged.device.compute_capability;
+  BuildNeed need = native_build_advice(judged, std::nullopt);
+  need.quality = formatted("that has every kernel for sm_{}{}, if you need those operations",
+                           gpu.major, gpu.minor);
+  return need;
 }
 
 std::optional<Version> first_driver_for(const Device& device, const Version& level) {

@@ -6,8 +6,14 @@
 
 namespace whichgpu {
 
-/// A build that has machine code for the GPU. Where the file runs as it is, none `is_sought`.
-BuildNeed other_build_advice(const JudgeContext& judged, bool is_sought = true);
+/// A build that has machine code for the GPU.
+BuildNeed other_build_advice(const JudgeContext& judged);
+
+/// The same for a file that runs as it is, and was built with that toolkit.
+BuildNeed native_build_advice(const JudgeContext& judged, std::optional<int> toolkit_major);
+
+/// For a file that has only some of its kernels for the GPU.
+BuildNeed whole_build_advice(const JudgeContext& judged);
 
 /// How to get a driver with that CUDA level, or a build that needs none.
 Advice newer_driver_advice(const JudgeContext& judged, const Version& level);

@@ -196,7 +196,9 @@ class FileJudge {
   [[nodiscard]] Advice update_advice() const {
     return newer_driver_advice(judged_, *result_.level_needed);
   }
-  [[nodiscard]] Advice rebuild_advice() const { return other_build_advice(judged_, false); }
+  [[nodiscard]] Advice rebuild_advice() const {
+    return native_build_advice(judged_, code_.toolkit_major);
+  }
 
   [[nodiscard]] Fix unset(const std::string& variable) const {
     return {formatted("Unset {}.", variable), {unset_variable(judged_.os, variable)}};
@@ -302,7 +304,7 @@ class FileJudge {
                   gpu_.to_string()),
         {formatted("built only for {}: {}", join(coverage_.lacking_targets, ", "),
                    share(coverage_.lacking))},
-        rebuild_advice());
+        whole_build_advice(judged_));
   }
 
   void report_unknown_toolkit() {

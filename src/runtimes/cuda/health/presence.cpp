@@ -195,7 +195,7 @@ Outcome judge_unlisted(HealthContext& context, const Device& gpu, const Finding*
     return make_finding(
         "gpu-missing", severity, describe(gpu) + " has no device node",
         {path.value() + " does not exist, and NVML does not list the GPU"},
-        {"Have the driver make it.", {formatted("sudo nvidia-modprobe -c {}", *gpu.index.minor)}});
+        {"Create the device node.", {formatted("sudo nvidia-modprobe -c {}", *gpu.index.minor)}});
   }
   Finding finding = with_kernel_log(
       doctor,

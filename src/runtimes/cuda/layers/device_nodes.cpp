@@ -15,7 +15,7 @@ namespace whichgpu {
 namespace {
 
 Fix make_node_fix(std::string_view options) {
-  return {"Have the driver make it.", {formatted("sudo nvidia-modprobe {}", options)}};
+  return {"Create the device node.", {formatted("sudo nvidia-modprobe {}", options)}};
 }
 
 /// For a node that all GPUs share. A container needs it once it has a GPU's own.

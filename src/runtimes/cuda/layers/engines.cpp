@@ -19,7 +19,8 @@ std::string restart_command(const ContainerEngine& engine) {
 }
 
 Fix generate_cdi_fix(const std::string& path) {
-  return {"Describe the GPUs anew.", {"sudo nvidia-ctk cdi generate --output=" + path_word(path)}};
+  return {"Generate the CDI file again.",
+          {"sudo nvidia-ctk cdi generate --output=" + path_word(path)}};
 }
 
 /// What makes that engine use a toolkit that is installed.
