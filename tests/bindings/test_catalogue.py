@@ -35,7 +35,7 @@ def test_suggest_gives_the_commands_answer(package):
     found = package.suggest("torch", "jax", **MACHINE, **WHERE)
     assert found and [one.package for one in found][:2] == ["torch", "jax"]
     assert as_json(found) == printed("suggest", "torch", "jax")
-    assert not package.suggest("vllm", **MACHINE, **WHERE)
+    assert not package.suggest("vllm>=0.27", **MACHINE, **WHERE)
     with pytest.raises(package.NotFoundError):
         package.suggest("numpy", **MACHINE)
     with pytest.raises(package.InvalidArgumentError):

@@ -262,8 +262,8 @@ def test_explain_takes_an_exception_a_text_or_a_log(package, machine, enter, tmp
     try:
         raise ValueError("training failed") from RuntimeError(text + "\0\udcff")
     except ValueError as error:
-        subjects = [error, text, tmp_path / "job.log"]
-    assert [package.explain(one).cause.code for one in subjects] == ["mask-hides-all"] * 3
+        subjects = [error, text, tmp_path / "job.log", str(tmp_path / "job.log")]
+    assert [package.explain(one).cause.code for one in subjects] == ["mask-hides-all"] * 4
     command = machine.run("explain", text, "--json", CUDA_VISIBLE_DEVICES="")
     assert as_json(package.explain(text)) == command.json
     assert package.explain("").cause is None

@@ -51,12 +51,16 @@ def test_a_version_that_it_lacks_is_never_guessed_from_a_neighbour(version):
     fetch, check = findings(f"torch=={version}")["undetermined"]["commands"]
     assert fetch.startswith(f"pip download 'torch=={version}' --no-deps")
     assert ("--index-url" in fetch) == ("+" in version)
-    assert check.startswith("whichgpu check ") and check.split()[-1] in fetch.split()
+    assert check.startswith("whichgpu check ") and check.split()[2] in fetch.split()
+    assert "--gpu h100 --driver 580" in check
 
 
 def test_the_wheels_to_fetch_are_those_with_the_code():
-    fetch, _ = findings("jax[cuda12]==0.4.30")["undetermined"]["commands"]
-    assert "'jax-cuda12-plugin==0.4.30'" in fetch and "'jax-cuda12-pjrt==0.4.30'" in fetch
+    fetch, _ = findings("jax[cuda12]==0.6.9")["undetermined"]["commands"]
+    assert "'jax-cuda12-plugin==0.6.9'" in fetch and "'jax-cuda12-pjrt==0.6.9'" in fetch
+    assert findings("jax[cuda12]==0.4.13")["undetermined"]["commands"] == []  # It had no plugins.
+    fetch, _ = findings("torch==2.7.2", "--python-version", "3.10")["undetermined"]["commands"]
+    assert "--python-version 3.10" in fetch
 
 
 @pytest.mark.parametrize("requirement", ["torch<1", "flash-attn>=2", "xformers==0.1"])
@@ -121,7 +125,8 @@ def test_a_grid_fails_if_one_gpu_of_the_fleet_is_dropped():
 def test_a_module_for_other_gpus_is_no_second_reason_beside_the_driver():
     found = findings("vllm==0.36.0", gpu="A100", driver="570")
     assert list(found) == ["driver-too-old"]
-    assert found["driver-too-old"]["commands"] == []  # Another torch would break its pin.
+    (command,) = found["driver-too-old"]["commands"]
+    assert "'vllm==0.19.1'" in command and "'torch==2.10.0'" in command  # The last for CUDA 12.
 
 
 def test_no_build_is_offered_that_has_the_same_gap():

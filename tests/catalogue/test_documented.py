@@ -68,7 +68,8 @@ def test_each_documented_build_has_a_source_that_names_it():
             assert first.endswith(f"-{version}")
         else:
             assert first.startswith(("index-", "matrix-", "lock-"))
-    cited = {one for row in table("wheels") + table("targets") for one in row["sources"].split()}
+    rows = table("wheels") + table("targets") + table("conda")
+    cited = {one for row in rows for one in row["sources"].split()}
     assert {one for one in cited if not one.startswith(INDEX)} == set(sources)
     assert all(address.startswith("https://github.com/") for address in sources.values())
 
@@ -76,8 +77,8 @@ def test_each_documented_build_has_a_source_that_names_it():
 def test_the_shipped_builds_are_what_the_tables_give(copy):
     assert rewrite(copy).status == 0
     for name in PACKAGES:
-        file = f"{name}.jsonl"
-        assert (copy / "builds" / file).read_text() == (BUILDS / file).read_text()
+        for file in (f"{name}.jsonl", f"pytorch/{name}.jsonl"):
+            assert (copy / "builds" / file).read_text() == (BUILDS / file).read_text()
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,11 @@ def test_documented_targets_are_those_of_pypis_wheel_of_the_same_build():
         # A few of torch's kernels are also built for sm_35, sm_89, sm_90a and the like.
         plain = {one for one in targets(read, name) if one[-1].isdigit()}
         extra = {"sm_35", "sm_89", "sm_103", "sm_121"} if read["package"] == "torch" else set()
-        assert targets(documented, name) == plain - extra, key_of(read)
+        if documented["variant"] == "cu102":
+            # These have NVIDIA's libraries linked in, with targets of their own.
+            assert targets(documented, name) <= plain, key_of(read)
+        else:
+            assert targets(documented, name) == plain - extra, key_of(read)
 
 
 def test_a_listing_gives_each_platform_its_own_pythons_and_glibc(tmp_path):

@@ -144,16 +144,16 @@ def test_a_listing_shows_pypis_torch_only_with_its_libraries(listed):
 @pytest.mark.parametrize(
     ("text", "verdict"),
     [
-        ("channels: [pytorch]\ndependencies:\n- pytorch=2.5.1\n- pytorch-cuda=12.4", "unknown"),
+        ("channels: [pytorch]\ndependencies:\n- pytorch=2.5.1", "unknown"),
         ("dependencies:\n- pytorch==2.5.1\n- pip:\n  - torch", "unknown"),
         ("dependencies:\n- pytorch=2.5.1\n- pip: [torch==2.7.1]", "compatible"),
         ("dependencies:\n- pytorch 2.5.1 *cpu*", "incompatible"),
         ("dependencies:\n- pytorch-cpu", "incompatible"),
         ("dependencies:\n- pytorch[version='>=2', build=cpu*]", "incompatible"),
-        ("pytorch=2.5.1=py3.12_cuda12.4_cudnn9.1.0_0", "unknown"),
+        ("pytorch=2.5.1=gpu_cuda124py312h1234567_0", "unknown"),
         ("# Name Version Build Channel\npytorch 2.5.1 py3.12_cpu_0 pytorch", "incompatible"),
         (
-            "@EXPLICIT\nhttps://conda.anaconda.org/pytorch/linux-64/"
+            "@EXPLICIT\nhttps://conda.anaconda.org/pytorch-nightly/linux-64/"
             "pytorch-2.5.1-py3.12_cuda12.4_cudnn9.1.0_0.tar.bz2#0123",
             "unknown",
         ),

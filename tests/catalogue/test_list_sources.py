@@ -37,7 +37,7 @@ PIN = "torch==2.8.0"
             "torch @ https://files.pythonhosted.org/packages/a/torch-2.8.0-cp312-none-macosx_11_0_arm64.whl",
             "not for Linux",
         ),
-        ("torch\nvllm==0.4.0", "what vllm requires"),
+        ("torch\nvllm==0.3.0", "what vllm requires"),
         ("torch\ntorchvision\nunsloth", "what unsloth requires"),
         ("torch<1", "that fits the list"),
     ],

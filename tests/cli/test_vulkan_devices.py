@@ -116,6 +116,13 @@ def test_a_failing_vulkan_leaves_the_cuda_answer_whole(h100, call, fault, warnin
     assert [warning in text for text in result["warnings"]] == ([True] if warning else [])
 
 
+def test_a_slow_vulkan_is_no_alarm_for_a_cuda_job(h100):
+    h100.faults["vkCreateInstance"] = "hang"
+    result = h100.run("doctor", "--json", "--fail-on", "warning", CUDA_VISIBLE_DEVICES="0")
+    found = [(one["code"], one["severity"]) for one in result.json["findings"]]
+    assert (result.status, found) == (0, [("probe-timeout", "note")])
+
+
 def test_vulkan_is_started_only_at_depth_runtime(h100):
     calls = h100.log_calls()
     assert h100.devices()[0]["index"]["vulkan"] is None

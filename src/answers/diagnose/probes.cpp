@@ -1,5 +1,6 @@
 #include "answers/diagnose/probes.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -24,10 +25,12 @@ Finding with_cause(const DoctorContext& doctor, const ProbeFailure& failure,
                        Severity::warning, failure.detail);
 }
 
-/// Beside CUDA, Vulkan gets so little time that other jobs on the GPU can make it miss that.
+/// Beside a runtime that is started too, Vulkan gets so little time that other jobs on the GPU can
+/// make it miss that.
 bool is_slow_vulkan(const DoctorContext& doctor, const ProbeFailure& failure) {
+  const auto is_started = [](const Device& one) { return runtime_of(one).startup.has_value(); };
   return failure.source == "vulkan" && failure.kind == ProbeFailure::Kind::timeout &&
-         doctor.snapshot.files.nvidia.version;
+         std::ranges::any_of(doctor.machine.devices, is_started);
 }
 
 /// Whether the failure is explained by, or costs devices of, a runtime that a probe starts.
@@ -55,7 +58,7 @@ void examine_probes(DoctorContext& doctor) {
       doctor.report(make_finding("probe-timeout", Severity::note,
                                  "Vulkan was slow to answer, so its numbers are not known",
                                  {describe(failure)},
-                                 {"This is usual on a busy GPU, and does not affect CUDA."}));
+                                 {"This is usual on a busy GPU, and affects no other runtime."}));
       continue;
     }
     const Finding warning = probe_finding(doctor, failure, Severity::warning);

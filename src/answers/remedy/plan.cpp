@@ -139,6 +139,13 @@ std::optional<Goals> Plan::goals_with(const Wish& wish, const Problem& problem) 
   }
   if (!problem.is_error() && problem.device_code != nullptr) {
     goals.unwanted.emplace(problem.code.name(), short_name(problem.file));
+    // An earlier release would mostly lack the feature too, and much else.
+    const Package& own = *culprit_of(problem).package;
+    const auto sought =
+        std::ranges::find(goals.packages, family_name(own.name), &PipRequirement::name);
+    if (problem.device_code->ownership == Ownership::own && sought != goals.packages.end()) {
+      sought->specifier += ",>=" + release_of(own.version());
+    }
   }
   return goals;
 }

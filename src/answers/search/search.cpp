@@ -64,7 +64,10 @@ std::vector<Search::Candidate>& Search::candidates_for(const PipRequirement& wan
   std::vector<Candidate>& candidates = found->second;
   if (!is_new) return candidates;
   for (const PipRequirement& way : ways_to_install(wanted, catalogue_, goals_.runtime())) {
+    const std::string& offered = rules_of(way.name).install.offered;
+    const bool asks_for_older = !can_be_met(way.specifier + ',' + offered);
     for (const Build* build : catalogue_.builds_of(way.name)) {
+      if (!asks_for_older && !meets_specifier(build->version, offered)) continue;
       // PyPI's build stands for the variant that it is, though its version does not say so.
       const std::string version =
           std::string(build->version) +

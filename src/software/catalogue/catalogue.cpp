@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ranges>
 #include <span>
 
 #include "base/json/records.hpp"
 #include "base/text/similarity.hpp"
 #include "base/text/strings.hpp"
 #include "software/data/package_rules.hpp"
+#include "software/data/toolkits.hpp"
 
 namespace whichgpu {
 namespace {
@@ -71,17 +73,21 @@ bool could_match(std::string_view first, std::string_view second) {
   return reached.back();
 }
 
-/// The start of the variant that a build string or a pattern names: `cpu`, `cu` for any CUDA, or
-/// `cu113` for both `*cuda11.3*` and `py39_cu113`. Empty if it names none.
-std::string variant_named_by(std::string_view pattern) {
-  if (contains(pattern, "cpu")) return "cpu";
-  for (std::size_t at = pattern.find("cu"); at != pattern.npos; at = pattern.find("cu", at + 1)) {
-    const bool is_spelt_out = pattern.substr(at).starts_with("cuda");
-    std::string_view number = pattern.substr(at + (is_spelt_out ? 4 : 2));
-    number = number.substr(0, number.find_first_not_of("0123456789."));
-    if (is_spelt_out || !number.empty()) return "cu" + letters_and_digits(number).substr(0, 3);
+/// Whether a build string or a pattern allows that variant. `*cuda11.3*` and `py39_cu113` both name
+/// cu113, and `*cuda*` names any build for that toolkit.
+bool allows_variant(std::string_view pattern, const std::string& variant) {
+  if (contains(pattern, "cpu")) return variant == "cpu";
+  for (const Toolkit& toolkit : toolkits()) {
+    for (const std::string& tag : std::views::reverse(toolkit.tags)) {
+      const std::size_t at = pattern.find(tag);
+      if (at == pattern.npos) continue;
+      std::string_view number = pattern.substr(at + tag.size());
+      number = number.substr(0, number.find_first_not_of("0123456789."));
+      if (number.empty() && tag != toolkit.tags.back()) continue;
+      return variant.starts_with(toolkit.tags.front() + letters_and_digits(number).substr(0, 3));
+    }
   }
-  return contains(pattern, "gpu") ? "cu" : "";
+  return !contains(pattern, "gpu") || variant != "cpu";
 }
 
 struct CondaChannel {
@@ -177,7 +183,7 @@ bool Build::has_extra(std::string_view extra) const {
 
 // A star of its own patterns stands for a Python or a hash, and never for another variant.
 bool Build::has_build_string(std::string_view pattern) const {
-  return facts().variant.starts_with(variant_named_by(pattern)) &&
+  return allows_variant(pattern, facts().variant) &&
          std::ranges::any_of(facts().builds,
                              [&](const std::string& own) { return could_match(own, pattern); });
 }

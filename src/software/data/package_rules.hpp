@@ -129,10 +129,11 @@ struct InstallRule {
   Names preload_from;
   Names companions;
   std::string conda;
+  std::string offered;
   std::map<std::string, std::string> compile_with;
   std::optional<SourceRule> from_source;
-  WHICHGPU_FIELDS(requirements, libraries, preload, preload_from, companions, conda, compile_with,
-                  from_source)
+  WHICHGPU_FIELDS(requirements, libraries, preload, preload_from, companions, conda, offered,
+                  compile_with, from_source)
 };
 
 struct TrialRule {

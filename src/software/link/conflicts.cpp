@@ -184,7 +184,10 @@ class ConflictFinder {
   void compare_toolkit(const Package& framework) {
     const auto is_of_other_toolkit = [&](const std::string& file) {
       const auto library = vendor_library_of(file, framework.toolkit->major);
+      // Several toolkits share some names, and the data does not say which names CUDA 10 has.
+      const Toolkit& toolkit = *framework.toolkit->toolkit;
       return library && library->release != nullptr &&
+             vendor_library(toolkit, toolkit.libraries.front().name, framework.toolkit->major) &&
              library->toolkit == framework.toolkit->toolkit &&
              library->release->toolkit != framework.toolkit->major &&
              std::ranges::none_of(linked_.binaries,

@@ -109,11 +109,13 @@ class CondaSolver {
   [[nodiscard]] Builds newest_release(const Request& request, const std::string& channel) const {
     Builds found;
     if (may_be_held(request)) return found;
+    // The Python limits only a range. For a pin, the solver picks a Python that fits.
+    const bool is_range = !contains(request.required.specifier, "==");
+    const std::string python = is_range && !where_.python.empty() ? where_.python + ".999" : "";
     for (const Build* build : catalogue_.conda_builds_of(channel, request.line->conda->name)) {
       if (!found.empty() && found.front()->version != build->version) break;
       if (meets_specifier(build->version, request.required.specifier) &&
-          (where_.python.empty() ||
-           meets_specifier(where_.python + ".999", build->facts().python)) &&
+          meets_specifier(python, build->facts().python) &&
           framework_of(*build) != std::optional<const Build*>(nullptr)) {
         found.push_back(build);
       }
