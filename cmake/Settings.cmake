@@ -23,7 +23,9 @@ else()
     -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
   # GCC 12 and 13 raise these falsely inside std::string and std::optional when optimising.
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
-  # From 13 on it takes any returned reference for one into a temporary argument.
+  # Clang warns of a deprecated call that libstdc++ 12 makes inside std::stable_sort.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
+  # From 13 on, GCC takes any returned reference for one into a temporary argument.
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
   endif()

@@ -74,6 +74,7 @@ def test_a_cpu_build_never_stands_for_a_gpu_build_that_the_catalogue_lacks(tmp_p
         ("jax[cuda]==0.4.26", "A100", "unknown"),
         ("bitsandbytes==0.42.0 torch==2.1.0", "V100", "compatible"),
         ("vllm==0.8.5", "V100", "partial"),
+        ("torchao==0.10.0 torch==2.7.1+cu128", "RTX 5090", "partial"),
     ],
 )
 def test_verdict(pins, gpu, verdict):
@@ -118,6 +119,7 @@ def test_torch_is_not_moved_under_a_package_whose_pins_are_not_known(tmp_path):
     assert "run:" not in plan("unsloth==2024.9") and "unsloth 2024.9 works" in plan(
         "unsloth==2024.9"
     )
+    assert "run:" not in plan("openai-whisper==20231117")
     assert "Make the same change in the list" in plan("fastai>=2")
 
 
@@ -136,3 +138,14 @@ dependencies = ["torch==2.6.0", "cupy-cuda13x[ctk]"]
     assert any(line.startswith(tool) and "cupy-cuda12x" in line for line in lines)
     assert any(" remove " in line and "cupy-cuda13x" in line for line in lines)
     assert not any("pip " in line for line in lines)
+
+
+def test_a_plan_keeps_the_torchvision_that_another_package_brings(tmp_path):
+    result = check(tmp_path, "torch\ntimm\n", "--json", name="requirements.txt", gpu="V100")
+    assert "torchvision==" in result.json["commands"][0]
+
+
+def test_a_repository_is_known_by_its_name_with_a_closing_slash(tmp_path):
+    text = "torch==2.8.0\ngit+https://github.com/NVlabs/nvdiffrast/\n"
+    result = check(tmp_path, text, name="requirements.txt")
+    assert result.status == 3 and result.out.splitlines()[-1].endswith("`--skip nvdiffrast`.")

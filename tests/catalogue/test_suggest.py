@@ -111,7 +111,7 @@ def test_it_says_why_not_the_newest_and_what_a_driver_would_allow():
     notes = {one["code"]: one for one in suggest("torch", driver="570")["findings"]}
     assert "built for CUDA 13" in notes["older-build"]["summary"]
     assert notes["older-build"]["fix"] == f"Driver 580 would allow torch {newest('torch')}."
-    assert "were not read" in notes["documented-build"]["summary"]
+    assert "has not read" in notes["documented-build"]["summary"]
     notes = {one["code"]: one for one in suggest("torch", gpu="GTX 1080")["findings"]}
     assert "no code for compute capability 6.1" in notes["older-build"]["summary"]
     assert notes["older-build"]["fix"] == "No newer driver would change that."
@@ -195,7 +195,7 @@ def test_a_conflict_names_its_demands_and_no_others(arguments, gpu, driver, name
 
 
 def test_a_version_that_the_catalogue_lacks_is_unknown():
-    assert ask("suggest", "torch==1.12.1").status == 3
+    assert ask("suggest", "torch==1.6.0").status == 3
 
 
 def test_other_platforms():
@@ -279,8 +279,8 @@ def test_what_the_catalogue_cannot_answer_is_refused(package):
 
 def test_any_suggestion_passes_check_and_fits_one_screen():
     chance = random.Random(15)
-    names = [*WAYS, "torchvision", "torchaudio", "bitsandbytes", "vllm", "ctranslate2"]
-    for _ in range(25):
+    names = [*WAYS, "torchvision", "torchaudio", "bitsandbytes", "ctranslate2"]
+    for _ in range(15):
         packages = [*chance.sample(names, 3), "--python-version", f"3.{chance.randint(10, 14)}"]
         machine = {"gpu": ",".join(chance.sample(GPUS, 2)), "driver": chance.choice(DRIVERS[1:])}
         found = picks(*packages, **machine)

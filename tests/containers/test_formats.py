@@ -107,7 +107,7 @@ def test_a_large_library_is_read_as_it_passes(ask, tmp_path, pack):
     packed = ask("--image", Images(pack).add(base(), layer).layout(tmp_path / "packed"))
     plain = ask("--image", Images(bytes).add(base(), layer).layout(tmp_path / "plain"))
     assert packed.json["verdicts"] == plain.json["verdicts"]
-    assert "600 containers" in packed.json["targets"][0]["description"]
+    assert "GPU code in 1 file" in packed.json["targets"][0]["description"]
 
 
 def test_unpacked_roots(ask, tmp_path):

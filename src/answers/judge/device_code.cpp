@@ -140,7 +140,7 @@ bool can_be_spared(const JudgedFile& file, std::size_t working) {
 
 /// The package's own code decides. Only if it has none does that of its libraries, and a vendor's
 /// last. A file that fails then refuses the device, unless a file that works can stand in for it.
-void weigh_failures(std::vector<JudgedFile>& files, bool is_extra) {
+void weigh_failures(std::vector<JudgedFile>& files, const LinkedPackage& package, bool is_extra) {
   Ownership deciding = Ownership::vendors;
   for (const JudgedFile& file : files) {
     if (file.containers != 0) deciding = std::min(deciding, file.code->ownership);
@@ -161,7 +161,8 @@ void weigh_failures(std::vector<JudgedFile>& files, bool is_extra) {
     // A few kernels around a far larger library are glue, as PennyLane's are around cuStateVec.
     const bool is_engine = ownership == Ownership::loaded && !is_specialised_file(*file.code) &&
                            file.containers > 10 * std::max<std::size_t>(working, 1);
-    const bool spare = (ownership > deciding && !is_engine) || can_be_spared(file, working);
+    const bool spare = (ownership > deciding && !is_engine) || can_be_spared(file, working) ||
+                       package.serves_features(file.code->file);
     if (file.fails() && (is_extra || (spare && !is_needed))) soften(file);
   }
   if (std::ranges::none_of(files, &JudgedFile::fails)) return;
@@ -256,7 +257,7 @@ Problems judge_device_code(const JudgeContext& context, const RuntimeView& view)
              std::pair(b.code->ownership, a.containers);
     });
     excuse_alternatives(files);
-    weigh_failures(files, package.is_extra && has_extras);
+    weigh_failures(files, *package.package, package.is_extra && has_extras);
     for (JudgedFile& file : files) {
       std::ranges::move(file.problems, std::back_inserter(problems));
       needed = std::max(needed, file.level_needed);

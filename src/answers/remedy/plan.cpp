@@ -21,8 +21,10 @@ bool has_device(const Goals& goals, const Device* device) {
 bool has_gpu_builds(const Catalogue& catalogue, const PackageRules& rules) {
   return std::ranges::any_of(catalogue.packages(), [&](const std::string& name) {
     return fits_any(name, rules.names) &&
-           std::ranges::any_of(catalogue.builds_of(name),
-                               [](const Build* one) { return !one->binaries().empty(); });
+           std::ranges::any_of(catalogue.builds_of(name), [&](const Build* one) {
+             return !one->binaries().empty() &&
+                    meets_specifier(one->version, rules.install.offered);
+           });
   });
 }
 

@@ -215,8 +215,10 @@ class CauseWording {
                 {package().source},
                 "Check the program or the Python package that it runs."};
       case Fault::jit_unproven:
-        return {title_ + " is older than this GPU, and its compiler and libraries may fail on it",
-                {"the driver can compile its PTX, but that covers only the kernels in its files"},
+        return {title_ +
+                    " may fail all the same, because its own compiler and its libraries are older "
+                    "than this GPU",
+                {"the driver compiles only the kernels that are in its files"},
                 "Use a later release."};
       case Fault::features_lost: return {loss_text(problem_), {file}, "", false};
       case Fault::only_unread_code: return {unread(title_ + " is built for"), {file}};

@@ -99,6 +99,18 @@ class ProjectLines {
         {formatted("import sys; open(sys.argv[1], 'a').write({})", table("\\x22")), file});
   }
 
+  /// uv resolves for every system that the project names, and a vendor's wheels are not for all.
+  [[nodiscard]] Names requirements_for_lock(const std::vector<Wheel>& wheels) const {
+    Names texts;
+    const bool is_linux = !step_.installer.where.platform.is_windows();
+    for (const Wheel& one : wheels) {
+      texts.push_back(one.required.to_string());
+      if (is_linux && is_vendor_package(one.required.name))
+        texts.back() += R"(; sys_platform == "linux")";
+    }
+    return texts;
+  }
+
   // `uv add --index` would put the index ahead of PyPI for every package, and no option makes it
   // explicit. So the table is written first, and `--frozen` only adds the package and its source.
   void by_uv() {
@@ -129,7 +141,7 @@ class ProjectLines {
       std::string start = "uv add" + table_option(first.required.name);
       if (&group != &groups.back() || !first.index.empty()) start += " --frozen";
       if (first.index.empty()) {
-        add(start, requirements_of(group));
+        add(start, requirements_for_lock(group));
         continue;
       }
       const auto [name, is_there] = index_name(first);

@@ -227,7 +227,8 @@ class TargetResolver {
   [[nodiscard]] std::string way_to_name(const std::string& word) const {
     if (exists(word)) return formatted("write ./{} for the one in this folder", word);
     const std::string name = normalised_package_name(word);
-    if (rules_of(name).names.empty() && !is_known_gpu_package(name)) {
+    if (std::ranges::count(rules_of(name).names, name) == 0 &&
+        std::ranges::count(listed_names().gpu_packages, name) == 0) {
       return formatted("write a file's path with a slash, or take a profile of these: {}",
                        profile_names());
     }

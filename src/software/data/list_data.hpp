@@ -23,8 +23,11 @@ struct ListedNames {
   Names without_code;
   std::map<std::string, Names> held_by;
   std::map<std::string, Names> required_by;
+  /// Like `held_by`, for packages of which only older releases hold the framework.
+  std::map<std::string, Names> held_by_old;
   Names build_words;
-  WHICHGPU_FIELDS(source, gpu_packages, without_code, held_by, required_by, build_words)
+  WHICHGPU_FIELDS(source, gpu_packages, without_code, held_by, required_by, held_by_old,
+                  build_words)
 };
 
 /// Null unless the address, which has no user or query, is a public index's.

@@ -122,13 +122,6 @@ class ConflictFinder {
     }
   }
 
-  /// Whether the package goes on without that file, as torchao does.
-  [[nodiscard]] bool serves_features(const std::string& file) const {
-    return std::ranges::any_of(linked_.rules, [&](const LoadRule* one) {
-      return one->need == LoadNeed::features && fits_any(short_name(file), one->files);
-    });
-  }
-
   void compare_release(const LinkedPackage& framework) {
     const Package& other = *framework.package;
     Conflict conflict{.kind = Kind::release, .user = &own_, .other = &other, .is_bound = true};
@@ -166,7 +159,7 @@ class ConflictFinder {
       return one.kind == Kind::known_break && one.other == &other;
     };
     conflict.costs_features = conflict.lost_symbol && !conflict.stops_install &&
-                              serves_features(conflict.lost_symbol->first) &&
+                              linked_.serves_features(conflict.lost_symbol->first) &&
                               std::ranges::none_of(found_, is_known_break);
     // A symbol that is lost is better evidence than the package's data.
     if (conflict.lost_symbol) {
@@ -202,7 +195,7 @@ class ConflictFinder {
                                  .other = &framework,
                                  .name = *file,
                                  .file = binary.file,
-                                 .costs_features = serves_features(binary.file)});
+                                 .costs_features = linked_.serves_features(binary.file)});
       }
     }
   }

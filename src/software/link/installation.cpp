@@ -112,8 +112,10 @@ class InstallationReader {
       if (one->installer.project && result_.find("") == nullptr)
         add_project(*one->installer.project);
     }
-    for (const auto& [framework, holders] : listed_names().held_by) {
-      if (const Member* held = result_.find(framework)) add_unread_holders(*held, holders);
+    for (const auto* table : {&listed_names().held_by, &listed_names().held_by_old}) {
+      for (const auto& [framework, holders] : *table) {
+        if (const Member* held = result_.find(framework)) add_unread_holders(*held, holders);
+      }
     }
   }
 
@@ -121,7 +123,7 @@ class InstallationReader {
   void add_unread_holders(const Member& framework, const Names& holders) {
     for (const auto& [name, demand] : *linker_.set.demands) {
       const std::string version = pinned_version(demand.specifier);
-      const bool is_bounded = !can_be_met(demand.specifier + ",>=9999");
+      const bool is_bounded = !version.empty() || !can_be_met(demand.specifier + ",>=9999");
       if (!demand.is_wanted || !is_bounded || !fits_any(name, holders) ||
           result_.find(name) != nullptr) {
         continue;

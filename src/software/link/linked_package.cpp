@@ -27,6 +27,12 @@ bool LinkedPackage::is_optional(const std::string& file) const {
          });
 }
 
+bool LinkedPackage::serves_features(const std::string& file) const {
+  return std::ranges::any_of(rules, [&](const LoadRule* one) {
+    return one->need == LoadNeed::features && fits_any(short_name(file), one->files);
+  });
+}
+
 std::optional<int> LinkedPackage::toolkit_major(const Toolkit& toolkit) const {
   std::optional<int> major;
   for (const Package* part : parts) {

@@ -135,6 +135,8 @@ struct LinkedPackage {
   [[nodiscard]] const LoadRule* compiler() const;
   /// Whether it does without that file, which is stray or optional by its data.
   [[nodiscard]] bool is_optional(const std::string& file) const;
+  /// Whether the package goes on without that file of its own, and loses only what the file does.
+  [[nodiscard]] bool serves_features(const std::string& file) const;
   /// The toolkit's major version that its parts declare, else that its code shows.
   [[nodiscard]] std::optional<int> toolkit_major(const Toolkit& toolkit) const;
   /// Whether `test` holds for one of its files, or of its libraries.

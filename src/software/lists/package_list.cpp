@@ -22,7 +22,8 @@ Pythons pythons_meeting(std::string_view specifier) {
 }
 
 void ListedPackage::set_location(std::string_view location) {
-  const std::string address = bare_address(location);
+  std::string address = bare_address(location);
+  if (address.ends_with('/')) address.pop_back();
   const std::size_t slash = address.find_last_of("/\\") + 1;
   is_from_source = true;
   wheel = WheelName::parse(address);

@@ -154,7 +154,8 @@ class SetMaker {
       return result_.not_judged.push_back({one.line->place, own_name, skipped_reason});
     }
     const bool is_cpu_build = is_lone_cpu_build(one);
-    if (!one.line->place.empty() && !one.offer && !is_cpu_build) {
+    const bool is_judged_part = !is_vendor_package(name) && is_inside_another(one);
+    if (!one.line->place.empty() && !one.offer && !is_cpu_build && !is_judged_part) {
       return result_.not_judged.push_back({one.line->place, own_name, "it is not in the catalogue",
                                            is_known_gpu_package(name) && !is_inside_another(one)});
     }
