@@ -120,6 +120,7 @@ def test_torch_is_not_moved_under_a_package_whose_pins_are_not_known(tmp_path):
         "unsloth==2024.9"
     )
     assert "run:" not in plan("openai-whisper==20231117")
+    assert "run:" not in plan("torch-scatter==2.1.2+pt24cu121")
     assert "Make the same change in the list" in plan("fastai>=2")
 
 
@@ -149,3 +150,24 @@ def test_a_repository_is_known_by_its_name_with_a_closing_slash(tmp_path):
     text = "torch==2.8.0\ngit+https://github.com/NVlabs/nvdiffrast/\n"
     result = check(tmp_path, text, name="requirements.txt")
     assert result.status == 3 and result.out.splitlines()[-1].endswith("`--skip nvdiffrast`.")
+
+
+def test_the_cpu_edition_is_removed_before_its_gpu_edition_comes(tmp_path):
+    result = check(tmp_path, "onnxruntime==1.23.2\n", "--json", name="requirements.txt")
+    remove, install = result.json["commands"][:2]
+    assert remove == "pip uninstall onnxruntime -y" and "onnxruntime-gpu" in install
+
+
+def test_a_second_pip_section_is_refused(tmp_path):
+    result = check(tmp_path, "dependencies:\n- pip:\n  - torch==2.8.0\n- pip:\n  - numpy\n")
+    assert result.status == 2 and "only the last" in result.err
+
+
+def test_an_optional_dependency_of_poetry_is_not_made_a_required_one(tmp_path):
+    text = """[tool.poetry.dependencies]
+torch = {version = "2.6.0", optional = true}
+[tool.poetry.extras]
+gpu = ["torch"]
+"""
+    result = check(tmp_path, text, "--extra", "gpu", name="pyproject.toml", gpu="RTX 5090")
+    assert "run:" not in result.out and "by hand" in result.out

@@ -22,8 +22,15 @@ class ChangeSteps {
       if (std::ranges::none_of(install_.wheels, is_same)) install_.wheels.push_back({one});
     }
     Steps steps;
-    const bool has_builds = goals_.installation->is_real || goals_.installer.project;
-    if (!removal_.items.empty() && has_builds) steps.push_back(removal_);
+    // What a list asks for may not be installed yet. Only a package of another name must go then.
+    if (!goals_.installation->is_real && !goals_.installer.project) {
+      std::erase_if(removal_.items, [&](const std::string& name) {
+        return is_vendor_package(name) ||
+               std::ranges::count(install_.wheels, name,
+                                  [](const Wheel& one) { return one.required.name; }) != 0;
+      });
+    }
+    if (!removal_.items.empty()) steps.push_back(removal_);
     if (!install_.wheels.empty()) steps.push_back(install_);
     if (!steps.empty() && !path_.items.empty()) steps.push_back(path_);
     return steps;

@@ -27,7 +27,7 @@ std::string blocker_text(const Blocker& blocker) {
     case Kind::removed:
       return formatted("{} {} {}, which {} would replace", title, verb, pin.wanted.name, rival);
     case Kind::needs_other:
-      return formatted("{} requires {}, and {} is installed", rival, wanted, title);
+      return formatted("{} requires {}, and {} is there", rival, wanted, title);
     case Kind::other_source:
       return formatted("{} was not built for the installed {}, which is from no index of wheels",
                        rival, title);
@@ -38,7 +38,7 @@ std::string blocker_text(const Blocker& blocker) {
       return formatted("{} needs Python {}, and {} allows an older one", rival,
                        pin.wanted.specifier, title);
     case Kind::tables:
-      return formatted("{} declares the package of {} more than once", title, rival);
+      return formatted("{} declares {} in several places", title, rival.substr(0, rival.find(' ')));
     case Kind::other_gpu:
       return formatted("no build of {} fits both this GPU and the others", title);
     case Kind::old_python: return formatted("no build of {} for {} fits this GPU", name, title);

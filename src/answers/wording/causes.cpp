@@ -203,7 +203,7 @@ class CauseWording {
                     (lacks_extra
                          ? " by itself is for the CPU alone: an extra brings its GPU code, on Linux"
                          : " is a CPU-only build, as far as CUDA, ROCm and oneAPI go"),
-                {package().origin == PackageOrigin::unknown ? "its version says so"
+                {package().origin == PackageOrigin::unknown ? "its name or its version says so"
                  : !linked_->cpu_sign.empty()
                      ? linked_->cpu_sign + " says that it was built without GPU support"
                      : package().source + " has no GPU code, and needs no GPU library"},

@@ -191,11 +191,13 @@ Account not_installed(const Judgement& judgement, const Problem& problem, bool h
                     : "Check it once it is installed, to see whether it finds them."};
     }
     case Fault::libraries_off_path:
-      return {title +
-                  " finds the GPU's libraries in their wheels only if they are preloaded or on the "
-                  "loader's path",
-              {},
-              formatted("Call `{}` before any other use of it.", linked.data().install.preload)};
+      return {
+          title +
+              " finds the GPU's libraries in their wheels only if they are preloaded or on the "
+              "loader's path",
+          {},
+          formatted("Put their folders on that path, or call `{}` first if this release has it.",
+                    linked.data().install.preload)};
     case Fault::toolkit_not_judged: {
       const Toolkit& toolkit = *toolkit_of(judgement.view->runtime->name);
       return {formatted("{} needs the libraries of {} {}, which were not judged", title,

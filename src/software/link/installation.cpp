@@ -105,6 +105,9 @@ class InstallationReader {
 
   void add_listed() {
     for (const Package* one : linker_.set.all()) {
+      const bool is_cpu_edition =
+          one->origin == PackageOrigin::unknown && one->build.variant == "cpu";
+      if (is_cpu_edition) add(one->name, one->metadata, {});
       if (one->origin != PackageOrigin::catalogue || linker_.set.assumed.contains(one->name))
         continue;
       Member& member = add(one->name, one->metadata, one->requirements);
@@ -124,8 +127,10 @@ class InstallationReader {
     for (const auto& [name, demand] : *linker_.set.demands) {
       const std::string version = pinned_version(demand.specifier);
       const bool is_bounded = !version.empty() || !can_be_met(demand.specifier + ",>=9999");
-      if (!demand.is_wanted || !is_bounded || !fits_any(name, holders) ||
-          result_.find(name) != nullptr) {
+      // A label such as `+pt113cu117` names the framework that an extension was compiled for.
+      const bool holds = fits_any(name, holders) ||
+                         (contains(version, "+") && name.starts_with(framework.name + '-'));
+      if (!demand.is_wanted || !is_bounded || !holds || result_.find(name) != nullptr) {
         continue;
       }
       result_.members[name] = {

@@ -83,6 +83,9 @@ class EnvironmentYamlParser {
     // micromamba has selectors, such as `sel(linux): name`.
     const bool is_selected =
         is_among(key, platform_.is_windows() ? "sel(win)" : "sel(linux) sel(unix)");
+    if (key == "pip" && !found_.pip.empty()) {
+      refuse("this is a second pip section, and conda installs only the last one; merge them");
+    }
     inner_ = key == "pip" ? &found_.pip : is_selected ? list_ : &passed_over_;
     inner_indent_ = indent;
     add_value(item, *inner_);

@@ -61,6 +61,8 @@ class ProjectReader {
       const auto required = parse_requirement(key.empty() ? text_in(value) : key);
       if (required && (key.empty() || file.declarations_of(required->name).empty())) {
         file.dependencies.push_back({*required, table, table_name});
+        // Poetry's table of extras declares it a second time.
+        if (value["optional"] == true) file.dependencies.push_back({*required, Table::extra});
       }
     }
   }
