@@ -171,3 +171,31 @@ gpu = ["torch"]
 """
     result = check(tmp_path, text, "--extra", "gpu", name="pyproject.toml", gpu="RTX 5090")
     assert "run:" not in result.out and "by hand" in result.out
+
+
+def test_a_plan_keeps_what_the_list_asks_of_other_packages(tmp_path):
+    def plan(numpy, gpu):
+        text = f"jax==0.4.26\nnumpy=={numpy}\n"
+        return check(
+            tmp_path, text, "--python-version", "3.11", name="requirements.txt", gpu=gpu
+        ).out
+
+    assert "'jax[cuda12]==0.4.3" in plan("1.24.3", "A100")
+    assert "run:" in plan("2.1.0", "RTX 5090")
+    refusal = plan("1.24.3", "RTX 5090")
+    assert "run:" not in refusal and "the list requires numpy==1.24.3" in refusal
+
+
+def test_a_source_for_some_systems_is_not_rewritten(tmp_path):
+    text = """[project]
+name = "app"
+dependencies = ["torch==2.6.0"]
+[tool.uv.sources]
+torch = [{index = "cu", marker = "sys_platform == 'linux'"}]
+[[tool.uv.index]]
+name = "cu"
+url = "https://download.pytorch.org/whl/cu126"
+explicit = true
+"""
+    result = check(tmp_path, text, name="pyproject.toml", gpu="RTX 5090")
+    assert result.status == 1 and "run:" not in result.out and "by hand" in result.out

@@ -260,7 +260,7 @@ class CauseWording {
   const LinkedPackage* linked_ = problem_.package != nullptr || judgement_.view == nullptr
                                      ? problem_.package
                                      : judgement_.view->packages.front().package;
-  std::string title_ = linked_ != nullptr ? linked_->package->title() : "";
+  std::string title_{trim(linked_ != nullptr ? linked_->package->title() : "")};
 };
 
 }  // namespace

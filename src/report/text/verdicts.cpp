@@ -195,7 +195,7 @@ std::string plan_text(const CheckReport& report) {
   if (text.empty()) return text;
   const char* title = is_for_image ? "The plan, for the end of the Dockerfile" : "The plan";
   if (!is_for_image && leaves_an_error(report))
-    text += "An error above has no command, and will remain.\n";
+    text += "An error above has no command of its own, and may remain.\n";
   if (changes_a_listed_build(report))
     text += "Make the same change in the list, or its next install will undo this.\n";
   return '\n' + styled(title, Style::bold) + '\n' + text;
@@ -204,10 +204,19 @@ std::string plan_text(const CheckReport& report) {
 /// A line for each reason. Returns how many lines that took.
 std::size_t print_not_judged(const CheckReport& report) {
   std::map<std::string, std::vector<std::string>> by_reason;
+  Names all;
   std::set<std::string> named;  // A lock file has a package once for each Python.
   for (const NotJudged& one : report.not_judged) {
     const std::string& name = one.package.empty() ? one.place : one.package;
-    if (named.insert(name).second && !one.blocks_answer) by_reason[one.reason].push_back(name);
+    if (!named.insert(name).second || one.blocks_answer) continue;
+    by_reason[one.reason].push_back(name);
+    all.push_back(name);
+  }
+  constexpr std::size_t most_reasons = 4;
+  if (!report.verbose && by_reason.size() > most_reasons) {
+    print_line(formatted("Not judged: {}. -v says why, and names the extras that bring them.",
+                         some_of(all, 4)));
+    return 1;
   }
   for (const auto& [reason, names] : by_reason) {
     print_line(formatted("Not judged, as {}: {}", reason,

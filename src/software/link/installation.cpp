@@ -115,11 +115,29 @@ class InstallationReader {
       if (one->installer.project && result_.find("") == nullptr)
         add_project(*one->installer.project);
     }
+    if (result_.find("") == nullptr && !linker_.set.is_locked) add_pins_of_list();
     for (const auto* table : {&listed_names().held_by, &listed_names().held_by_old}) {
       for (const auto& [framework, holders] : *table) {
         if (const Member* held = result_.find(framework)) add_unread_holders(*held, holders);
       }
     }
+  }
+
+  /// What the list asks of packages that the plan does not choose, such as numpy. A list that pins
+  /// a vendor's libraries was written by a tool, which will write it again.
+  void add_pins_of_list() {
+    std::vector<PipRequirement> asked;
+    for (const auto& [name, demand] : *linker_.set.demands) {
+      if (is_vendor_package(name) && !pinned_version(demand.specifier).empty()) return;
+      if (demand.specifier.size() > 1 && rules_of(name).names.empty() &&
+          !is_known_gpu_package(name)) {
+        asked.push_back({name, demand.specifier.substr(demand.specifier.starts_with(',') ? 1 : 0)});
+      }
+    }
+    if (asked.empty()) return;
+    Member& list = add("", {}, asked);
+    list.title = "the list";
+    list.source = Member::Source::project;
   }
 
   /// With no upper bound, such a package could follow the framework to a later release.

@@ -1,5 +1,7 @@
 #include "software/lists/project_file.hpp"
 
+#include <algorithm>
+
 #include "software/lists/toml_file.hpp"
 #include "whichgpu/error.hpp"
 
@@ -30,7 +32,15 @@ class ProjectReader {
       add(group["dependencies"], Table::group, name);
     }
     for (const auto& source : entries(tool["uv"]["sources"])) {
-      file.sourced.push_back(normalised_package_name(source.first));
+      const std::string name = normalised_package_name(source.first);
+      file.sourced.push_back(name);
+      // `uv add` would drop the condition, and so change the project for other systems.
+      const auto is_conditional = [](const auto& one) {
+        return one.first == "marker" || one.second["marker"];
+      };
+      if (std::ranges::any_of(entries(source.second), is_conditional)) {
+        file.dependencies.push_back({{name}});
+      }
     }
     for (const TomlNode indexes : {tool["uv"]["index"], tool["poetry"]["source"]}) {
       for (const auto& entry : entries(indexes)) {
