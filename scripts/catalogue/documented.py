@@ -107,7 +107,7 @@ def code_of(built: Row, variant: str) -> list[Entry]:
 
 
 def main_file(row: Row, on_pypi: list[Entry]) -> str:
-    """As in PyPI's wheel of that release. If that is withdrawn or has no GPU code, as in the next."""
+    """As in PyPI's wheel of that release, or the next if that is withdrawn or has no GPU code."""
     wheels = [one for one in on_pypi if one["package"] == row["package"] and "files" in one]
     later = (one for one in wheels if Version(one["version"]) >= Version(row["version"]))
     names: list[str] = [file["file"] for file in next(later, wheels[-1])["files"]]
