@@ -200,8 +200,9 @@ JudgedFile judge_file(const JudgeContext& context, const LinkedPackage& package,
 bool needs_more_than_ptx(const Problem& problem, const Device& gpu) {
   const Package& package = *problem.package->package;
   if (problem.code != "jit-only" || problem.severity == Severity::note ||
-      !package.rules->is_framework())
+      !package.rules->is_framework()) {
     return false;
+  }
   const auto major = problem.device_code->toolkit_major;
   return (package.origin == PackageOrigin::catalogue && major &&
           *major < problem.build.least_toolkit) ||

@@ -83,8 +83,9 @@ void add_catalogued(const LinkedPackage& linked, const Toolkit& toolkit, Problem
       add("library-missing", Severity::warning, Fault::system_not_judged, rule->advice);
     }
   }
-  if (own.build.basis == "documented")
+  if (own.build.basis == "documented") {
     add("documented-build", Severity::note, Fault::documented_build);
+  }
 }
 
 }  // namespace

@@ -284,8 +284,9 @@ std::optional<Blocker> Plan::later_python(const Judgement& judgement, const Prob
                   [&](const Device& one) { return !is_same_kind(one, *judgement.device); });
     if (!machine.devices.empty()) alone.machines = {std::move(machine)};
   }
-  if (alone.machines.empty() || ways_to_install({name}, catalogue_, alone.runtime()).empty())
+  if (alone.machines.empty() || ways_to_install({name}, catalogue_, alone.runtime()).empty()) {
     return std::nullopt;
+  }
   for (int ahead = 0; ahead <= most_minors_ahead; ++ahead) {
     const std::string later = formatted("3.{}", python->minor_number() + ahead);
     alone.installer.where.python = later;

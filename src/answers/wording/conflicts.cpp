@@ -74,8 +74,9 @@ Account account_of_conflict(const LinkedPackage& linked, const Conflict& conflic
                       by_library ? "does not load with" : "refuses", other, toolkit_text(theirs)),
             by_library ? Names{"it links " + conflict.name} : Names(), ask};
   }
-  if (conflict.user->origin != PackageOrigin::catalogue)
+  if (conflict.user->origin != PackageOrigin::catalogue) {
     return installed_mismatch(linked, conflict);
+  }
   const FrameworkLinks& links = conflict.user->build.links;
   if (const auto& lost = conflict.lost_symbol; lost && conflict.specifier.empty()) {
     return {formatted("{} does not load with {}",

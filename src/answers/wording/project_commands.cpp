@@ -105,8 +105,9 @@ class ProjectLines {
     const bool is_linux = !step_.installer.where.platform.is_windows();
     for (const Wheel& one : wheels) {
       texts.push_back(one.required.to_string());
-      if (is_linux && is_vendor_package(one.required.name))
+      if (is_linux && is_vendor_package(one.required.name)) {
         texts.back() += R"(; sys_platform == "linux")";
+      }
     }
     return texts;
   }

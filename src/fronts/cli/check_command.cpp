@@ -68,8 +68,9 @@ std::vector<std::string> target_words(const Arguments& arguments) {
 void name_the_machine(const Arguments& arguments, std::vector<Verdict>& verdicts) {
   std::string options;
   for (const char* name : {"gpu", "driver", "cuda", "os", "processor", "from", "root"}) {
-    for (const std::string& value : arguments.values(name))
+    for (const std::string& value : arguments.values(name)) {
       options += formatted(" --{} {}", name, shell_quoted(value));
+    }
   }
   for (Verdict& verdict : verdicts) {
     for (Finding& finding : verdict.findings) {

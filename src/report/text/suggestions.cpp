@@ -47,9 +47,10 @@ void print_suggestions(const std::vector<Machine>& machines, const Suggestions& 
   }
   if (!rows.empty()) {
     text += '\n' + table_text(heading, std::move(rows));
-    if (found.python.empty())
+    if (found.python.empty()) {
       text +=
           "No environment is active, so any Python was allowed; --python-version names yours.\n";
+    }
   }
   if (!found.commands.empty()) text += '\n';
   const auto add_lines = [&](std::string_view title, const std::vector<std::string>& lines) {

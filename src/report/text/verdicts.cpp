@@ -194,10 +194,12 @@ std::string plan_text(const CheckReport& report) {
   }
   if (text.empty()) return text;
   const char* title = is_for_image ? "The plan, for the end of the Dockerfile" : "The plan";
-  if (!is_for_image && leaves_an_error(report))
+  if (!is_for_image && leaves_an_error(report)) {
     text += "An error above has no command of its own, and may remain.\n";
-  if (changes_a_listed_build(report))
+  }
+  if (changes_a_listed_build(report)) {
     text += "Make the same change in the list, or its next install will undo this.\n";
+  }
   return '\n' + styled(title, Style::bold) + '\n' + text;
 }
 

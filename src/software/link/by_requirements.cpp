@@ -76,8 +76,9 @@ std::vector<VendorLibrary> libraries_used(const LinkedPackage& linked, int major
     for (const std::string& file :
          linked.is_optional(binary.file) ? Names() : binary.gpu_libraries) {
       const auto is_bundled = [&](const Binary& one) { return short_name(one.file) == file; };
-      if (!has_hash(file) && std::ranges::none_of(linked.binaries, is_bundled))
+      if (!has_hash(file) && std::ranges::none_of(linked.binaries, is_bundled)) {
         add(vendor_library_of(file, major));
+      }
     }
   }
   return used;

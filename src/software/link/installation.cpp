@@ -108,12 +108,14 @@ class InstallationReader {
       const bool is_cpu_edition =
           one->origin == PackageOrigin::unknown && one->build.variant == "cpu";
       if (is_cpu_edition) add(one->name, one->metadata, {});
-      if (one->origin != PackageOrigin::catalogue || linker_.set.assumed.contains(one->name))
+      if (one->origin != PackageOrigin::catalogue || linker_.set.assumed.contains(one->name)) {
         continue;
+      }
       Member& member = add(one->name, one->metadata, one->requirements);
       if (one->installer.is_conda()) member.source = Member::Source::conda;
-      if (one->installer.project && result_.find("") == nullptr)
+      if (one->installer.project && result_.find("") == nullptr) {
         add_project(*one->installer.project);
+      }
     }
     if (result_.find("") == nullptr && !linker_.set.is_locked) add_pins_of_list();
     for (const auto* table : {&listed_names().held_by, &listed_names().held_by_old}) {

@@ -35,8 +35,9 @@ BuildNeed native_build_advice(const JudgeContext& judged, std::optional<int> too
   const ComputeCapability gpu = *judged.device.compute_capability;
   BuildNeed need = other_build_advice(judged);
   need.is_sought = false;
-  if (toolkit_major > need.least_toolkit)
+  if (toolkit_major > need.least_toolkit) {
     need.quality = formatted("that includes sm_{}{}", gpu.major, gpu.minor);
+  }
   return need;
 }
 
