@@ -55,6 +55,8 @@ def test_no_command_brings_back_the_build_that_another_replaces(ask, site, torch
 def test_a_toolkit_that_the_data_lacks_gives_no_yes(ask, site, major, verdict):
     install(site, "jax", {"jax/__init__.py": b""}, "0.12.2")
     install(site, f"jax-cuda{major}-pjrt", {"jax_plugins/xla.so": elf(FITS)}, "0.12.2")
+    for tool in ("bin/ptxas", "nvvm/libdevice/libdevice.10.bc"):
+        write(site / "nvidia/cuda_nvcc" / tool, b"")
     assert ask("jax").verdict == verdict
     assert ("CUDA 14" in ask("jax").text) == (major == 14)
 

@@ -52,6 +52,7 @@ def test_an_unknown_package_that_names_a_library_is_in_doubt_without_it(ask, lin
 def test_cupy_without_one_library_is_partial_and_says_what_fails(ask, link, site):
     install(site, "cupy-cuda11x", {"cupy/core.so": elf(FITS)}, "14.0.0")
     write(site / "nvidia/all/lib/libnvrtc.so.11.2", compiler("11.8"))
+    write(site / "nvidia/all/include/cuda_runtime.h", b"")
     for name in CUDA_11:
         if "cufft" not in name:
             link(site / f"nvidia/all/lib/lib{name}")

@@ -277,6 +277,7 @@ def test_what_triton_lacks(site, torch, triton, tmp_path, fault, said):
     install(site, "fused", {"fused/__init__.py": b"import torch, triton\n"})
     install(site, "speech", {"speech/__init__.py": b"import torch\n"}, requires=["torch", "triton"])
     machine = Machine(tmp_path / "machine", [gpu("a100", 1)])
+    (machine.libraries / "libcuda.so").symlink_to("libcuda.so.1")
 
     def verdicts(**variables):
         targets = ("triton", "fused", "speech", "torch")
