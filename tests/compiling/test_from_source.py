@@ -103,6 +103,9 @@ def test_llama_cpp_python_needs_no_torch(gpu, driver, python, words):
 def test_llama_cpp_python_is_compiled_with_a_toolkit_that_has_cublas(bench):
     install_torch(bench.site), bench.gcc(12)
     home = bench.toolkit("12.4", is_chosen=False)
+    (home / "lib64/stubs").mkdir(exist_ok=True)
+    for library in ("libcublas.so", "libcublasLt.so", "stubs/libcuda.so"):
+        (home / "lib64" / library).touch()
     commands = in_environment(bench, "llama-cpp-python", "--pypi-only")["commands"]
     assert f"CUDAToolkit_ROOT={home}" in commands[-1]
 
