@@ -20,6 +20,7 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
+from catalogue.documented import toolkit_of
 from catalogue.measure import download
 from catalogue.store import Entry
 
@@ -144,7 +145,7 @@ def measure_conda(build: CondaListed, reader: Path) -> Entry:
         "platform": build.platform,
         "variant": build.variant,
         "basis": "measured",
-        "toolkit": "" if is_for_cpu else f"{build.variant[2:-1]}.{build.variant[-1]}",
+        "toolkit": toolkit_of(build.variant),
         "wheel": build.wheel,
         "sha256": build.sha256,
         "channel": CHANNEL,

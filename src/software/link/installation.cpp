@@ -64,12 +64,17 @@ class InstallationReader {
     return member;
   }
 
+  /// The member that stands for a project's file or for a list.
+  void add_file(const std::string& title, const std::vector<PipRequirement>& asked) {
+    Member& file = add("", {}, asked);
+    file.title = title;
+    file.source = Member::Source::project;
+  }
+
   void add_project(const Project& project) {
     std::vector<PipRequirement> asked;
     for (const auto& dependency : project.file.dependencies) asked.push_back(dependency.required);
-    Member& member = add("", {}, asked);
-    member.title = path_text(project.manifest.filename());
-    member.source = Member::Source::project;
+    add_file(path_text(project.manifest.filename()), asked);
   }
 
   void add_installed() {
@@ -136,13 +141,11 @@ class InstallationReader {
         asked.push_back({name, demand.specifier.substr(demand.specifier.starts_with(',') ? 1 : 0)});
       }
     }
-    if (asked.empty()) return;
-    Member& list = add("", {}, asked);
-    list.title = "the list";
-    list.source = Member::Source::project;
+    if (!asked.empty()) add_file("the list", asked);
   }
 
-  /// With no upper bound, such a package could follow the framework to a later release.
+  /// Holds the framework at its release for each of `holders` that the list pins or bounds and the
+  /// catalogue lacks. A holder with no upper bound could follow the framework to a later release.
   void add_unread_holders(const Member& framework, const Names& holders) {
     for (const auto& [name, demand] : *linker_.set.demands) {
       const std::string version = pinned_version(demand.specifier);
