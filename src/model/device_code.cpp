@@ -20,6 +20,16 @@ std::string short_name(std::string_view file) {
   return std::string(file.substr(file.find_last_of("/\\") + 1));
 }
 
+std::string_view path_in_site(std::string_view file) {
+  std::string_view below;
+  for (std::size_t at = 0, end = 0; (end = file.find_first_of("/\\", at)) != file.npos;
+       at = end + 1) {
+    const std::string_view folder = file.substr(at, end - at);
+    if (folder == "site-packages" || folder == "dist-packages") below = file.substr(end + 1);
+  }
+  return below;
+}
+
 bool is_fast_path(const ContainerGroup& group) {
   return !group.images.empty() &&
          std::ranges::count(group.images, ImageScope::portable, &Image::scope) == 0;

@@ -103,6 +103,9 @@ struct DeviceCode {
 
 /// The last part of a path.
 std::string short_name(std::string_view file);
+/// The part of a path below its last `site-packages` or `dist-packages`. Empty if it has neither.
+std::string_view path_in_site(std::string_view file);
+inline bool is_in_site(std::string_view file) { return !path_in_site(file).empty(); }
 
 /// Whether it has only `a` and `f` targets, which programs choose at run time for the GPUs that
 /// have them.

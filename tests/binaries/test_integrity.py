@@ -149,6 +149,30 @@ def test_any_provider_of_the_module_will_do(
     assert ask("engine").verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("required", "verdict"),
+    [
+        ("cuda-pathfinder", "unknown"),
+        ("cuda-bindings", "unknown"),
+        ("nvidia-ml-py", "unknown"),
+        ("nvidia-cublas-cu12", "compatible"),
+        ("cuda-toolkit", "compatible"),
+    ],
+)
+def test_of_nvidias_wheels_only_libraries_may_come_from_elsewhere(ask, engine, required, verdict):
+    engine([required])
+    answer = ask("engine")
+    commands = [f"pip install {required}"] if verdict == "unknown" else []
+    assert (answer.verdict, answer.commands) == (verdict, commands)
+
+
+def test_an_absent_module_of_nvidias_that_is_always_imported(ask, engine, site):
+    engine(["nvidia-ml-py"], "import pynvml\n")
+    assert ask("engine").verdict == "incompatible"
+    install(site, "nvidia-ml-py3", {"pynvml.py": b""})
+    assert ask("engine").verdict == "compatible"
+
+
 def test_a_requirement_of_a_requirement(ask, engine, site):
     engine(["hub"])
     install(site, "hub", {"hub/__init__.py": b""}, requires=["http-kit", "engine"])

@@ -160,3 +160,18 @@ def test_a_projects_folder_points_to_its_list(ask, tmp_path):
     (tmp_path / "project").mkdir()
     (tmp_path / "project/requirements.txt").write_text("torch\n")
     assert f"whichgpu check {tmp_path}/project/requirements.txt" in ask(tmp_path / "project").text
+
+
+@pytest.mark.parametrize(
+    ("newer", "codes"),
+    [("sm_90", {"no-device-code"}), ("sm_80 sm_90", {"driver-too-old"})],
+)
+def test_of_builds_that_all_fail_the_worse_is_no_second_reason(ask, site, newer, codes):
+    files = {
+        "engine/cu12/k.so": elf(container("sm_90"), ["libcudart.so.12"]),
+        "engine/cu13/k.so": elf(container(newer), ["libcudart.so.13"]),
+        **{f"engine/libcudart.so.{major}": elf() for major in (12, 13)},
+    }
+    install(site, "engine", files)
+    found = ask("engine", gpu="8.0", driver="570")
+    assert (found.verdict, set(found.findings) - {"host-toolkit"}) == ("incompatible", codes)

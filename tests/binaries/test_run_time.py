@@ -6,16 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from support.binaries import container, elf, install, write
+from support.binaries import compiler, container, elf, install, write
 
 FITS = container("sm_80")
 CUDA_11 = ["cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "cusolver.so.11"]
 CUDA_11 += ["cusparse.so.11", "cudnn.so.8"]
-
-
-def compiler(release):
-    banner = f"Cuda compilation tools, release {release}, V{release}.1\0".encode()
-    return elf(sections={".rodata": banner + bytes(99)})
 
 
 def test_tensorflow_needs_the_libraries_that_it_opens(ask, link, site, tmp_path):
@@ -188,19 +183,6 @@ def test_numba_falls_back_on_the_loader_for_its_compiler(ask, link, site, tmp_pa
     assert str(tmp_path / "lib/libnvvm.so") in str(found.findings["ptx-too-new"])
 
 
-def test_a_later_toolkits_library_of_the_same_name_is_cured_by_a_wheel(ask, link, site, tmp_path):
-    later = link(tmp_path / "system/libcudart.so.13")
-    sparse = link(tmp_path / "system/libcusparse.so.12", container("sm_80") * 9, [later])
-    runtime = link(tmp_path / "system/libcudart.so.12")
-    own = link(tmp_path / "k.so", container("sm_70 sm_80"), [runtime, sparse])
-    install(site, "engine", {"engine/k.so": own.read_bytes()})
-    found = ask("engine", gpu="7.0", LD_LIBRARY_PATH=sparse.parent)
-    assert found.verdict == "partial" and found.commands[0] == "pip install nvidia-cusparse-cu12"
-    assert str(site / "nvidia/cusparse/lib") in found.commands[1]
-    found = ask("engine", driver="570", LD_LIBRARY_PATH=sparse.parent)
-    assert "libcusparse.so.12 cannot run here, so sparse matrices will fail" in found.text
-
-
 @pytest.mark.parametrize(
     ("version", "gpu", "expected"),
     [("4.6.0", "12.0", "partial"), ("4.6.0", "8.6", "compatible"), ("4.7.0", "12.0", "compatible")],
@@ -210,23 +192,6 @@ def test_a_feature_that_is_known_to_fail(ask, link, site, tmp_path, version, gpu
     link(tmp_path / "lib/libcublas.so.12")
     found = ask("ctranslate2", gpu=gpu, LD_LIBRARY_PATH=tmp_path / "lib")
     assert (found.verdict, "int8" in found.text) == (expected, expected == "partial")
-
-
-@pytest.mark.parametrize(
-    ("gpu", "driver", "is_cured"),
-    [("7.0", "580", True), ("9.0", "570", True), ("8.0", "470", False), ("3.7", "470", False)],
-)
-def test_the_systems_compiler_gives_way_to_an_extras(ask, site, tmp_path, gpu, driver, is_cured):
-    extras = [f'cuda-bindings=={major}.*; extra == "cu{major}"' for major in (12, 13)]
-    install(site, "numba-cuda", {"numba_cuda/__init__.py": b""}, "0.30.4", extras)
-    install(site, "cuda-bindings", {}, "13.5.1")
-    write(tmp_path / "cuda/nvvm/lib64/libnvvm.so.4", compiler("13.0"))
-    question = {"gpu": gpu, "driver": driver, "CUDA_HOME": tmp_path / "cuda"}
-    found = ask("numba-cuda", **question)
-    assert found.verdict == "incompatible"
-    assert found.commands == (["pip install 'numba-cuda[cu12]'"] if is_cured else [])
-    write(site / "nvidia/cuda_nvcc/nvvm/lib64/libnvvm.so", compiler("12.9"))
-    assert (ask("numba-cuda", **question).verdict == "compatible") == is_cured
 
 
 def test_jax_takes_its_wheels_tools_before_those_of_cuda_home(ask, link, site, tmp_path):

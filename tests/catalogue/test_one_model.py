@@ -62,7 +62,9 @@ def install_twin(site, entry):
     files[f"{name}/version.py"] = line.encode()
     install(site, name, files, full_version(entry), entry.get("requirements", []))
     for required in map(Requirement, entry.get("requirements", [])):
-        if not required.name.startswith(("torch", "nvidia", "cuda")):
+        if required.name == "cuda-bindings":
+            write(site / "cuda/bindings/__init__.py", b"")
+        elif not required.name.startswith(("torch", "nvidia", "cuda")):
             write(site / f"{required.name.lower().replace('-', '_')}.py", b"")
 
 

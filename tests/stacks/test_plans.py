@@ -48,9 +48,6 @@ def cure(asked, environment, folder=None, then="true", with_imports=True):
     after = whichgpu(*asked, "--json", env=variables, cwd=folder).json
     assert not claimed & {one["summary"] for one in after["verdicts"][0]["findings"]}
     left = after["verdicts"][0]["findings"]
-    # Absent requirements cannot be judged until they are there, but must not lead to a refusal.
-    if any(one["code"] == "requirement-unmet" for one in before["verdicts"][0]["findings"]):
-        left = [one for one in left if one["severity"] == "error"]
     # A refusal hides the doubt about absent requirements, which then has a command of its own.
     assert {one["code"] for one in left if one["commands"]} <= {"requirement-unmet"}
     assert complaints(environment) <= known

@@ -108,3 +108,9 @@ def install(site, name, files, version="1.0", requires=(), installer="pip"):
     write(info / "RECORD", record.encode())
     write(info / "INSTALLER", f"{installer}\n".encode())
     return info
+
+
+def compiler(release):
+    """A file with the banner by which NVIDIA's compilers give their release."""
+    banner = f"Cuda compilation tools, release {release}, V{release}.1\0".encode()
+    return elf(sections={".rodata": banner + bytes(99)})

@@ -2,20 +2,11 @@
 
 #include <algorithm>
 
+#include "answers/judge/own_copies.hpp"
 #include "base/text/strings.hpp"
 
 namespace whichgpu {
 namespace {
-
-struct JudgedFile {
-  const DeviceCode* code;
-  std::size_t containers;
-  Problems problems;
-  std::optional<Version> level_needed;
-  bool excused = false;  ///< It does not fit, but an alternative to it does.
-
-  [[nodiscard]] bool fails() const { return std::ranges::any_of(problems, &Problem::is_error); }
-};
 
 bool is_lack_of_code(const Problem& one) { return one.code == "no-device-code" && one.is_error(); }
 
@@ -92,6 +83,27 @@ std::optional<std::string> family_of_alternatives(const DeviceCode& code) {
   return names_its_version ? std::optional(family) : std::nullopt;
 }
 
+/// Where no file of a family fits, a file that has another's errors and more is no second reason.
+void excuse_the_worse(const std::vector<JudgedFile*>& family) {
+  const auto errors_of = [](const JudgedFile* file) {
+    std::set<std::string_view> codes;
+    for (const Problem& one : file->problems) {
+      if (one.is_error()) codes.insert(one.code.name());
+    }
+    return codes;
+  };
+  for (JudgedFile* file : family) {
+    const auto own = errors_of(file);
+    file->excused = std::ranges::any_of(family, [&](const JudgedFile* other) {
+      const auto theirs = errors_of(other);
+      return !theirs.empty() && theirs != own && std::ranges::includes(own, theirs);
+    });
+    if (!file->excused) continue;
+    file->problems.clear();
+    file->level_needed.reset();
+  }
+}
+
 /// One file of a family is loaded. So a file that fits excuses the others, and the oldest driver
 /// that runs any of them is enough.
 void excuse_alternatives(std::vector<JudgedFile>& files) {
@@ -105,7 +117,10 @@ void excuse_alternatives(std::vector<JudgedFile>& files) {
       if (file->fails() || file->containers == 0) continue;
       if (fitting == nullptr || file->level_needed < fitting->level_needed) fitting = file;
     }
-    if (fitting == nullptr) continue;
+    if (fitting == nullptr) {
+      excuse_the_worse(family.second);
+      continue;
+    }
     for (JudgedFile* file : family.second) {
       if (file != fitting) file->level_needed.reset();
       file->excused = file->fails();
@@ -179,22 +194,6 @@ void weigh_failures(std::vector<JudgedFile>& files, const LinkedPackage& package
   std::erase_if(files, std::not_fn(&JudgedFile::fails));
 }
 
-JudgedFile judge_file(const JudgeContext& context, const LinkedPackage& package,
-                      const DeviceCode& code) {
-  FileJudgement judgement = runtime_of(context.device).gate.files->judge_file(context, code);
-  JudgedFile file{&code, code.compiler ? 1 : kernel_containers(code), {}, judgement.level_needed};
-  for (auto& [account, build] : judgement.problems) {
-    Problem& problem = file.problems.emplace_back(problem_of(std::move(account)));
-    problem.package = &package;
-    problem.file = code.file;
-    problem.device_code = &code;
-    problem.driver_level = judgement.level_needed;
-    problem.to_replace = build.is_sought ? &package : nullptr;
-    problem.build = std::move(build);
-  }
-  return file;
-}
-
 /// A framework also compiles kernels of its own, and calls libraries. If it has only PTX for a GPU,
 /// those may not know the GPU. An installed framework's libraries are read, but not a listed one's.
 bool needs_more_than_ptx(const Problem& problem, const Device& gpu) {
@@ -224,63 +223,6 @@ void add_known_gaps(const LinkedPackage& linked, const Device& gpu, Problems& pr
                           .name = rule.loses,
                           .loss = Loss::features});
     }
-  }
-}
-
-/// CUDA 12 and 13 give some libraries the same name, so a package for 12 may get the system's copy
-/// for 13. If that copy fails, the cure is the wheel for 12, and neither a driver nor another
-/// build.
-void prefer_own_toolkit(std::vector<JudgedFile>& files, const LinkedPackage& linked) {
-  const Installer& installer = linked.package->installer;
-  if (linked.package->origin != PackageOrigin::installed || installer.is_conda() ||
-      installer.site.empty()) {
-    return;
-  }
-  std::vector<VendorLibrary> copies;
-  std::vector<Problem*> cured;
-  for (JudgedFile& file : files) {
-    const DeviceCode& code = *file.code;
-    if (code.ownership != Ownership::vendors || contains(code.file, "-packages")) continue;
-    const auto major = linked.toolkit_major(*toolkit_of(code.runtime));
-    const auto copy =
-        major && major < code.toolkit_major ? vendor_library_of(code.file, major) : std::nullopt;
-    if (!copy || copy->release == nullptr || copy->release->toolkit != major) continue;
-    for (Problem& problem : file.problems) {
-      if (problem.to_replace == nullptr) continue;
-      copies.push_back(*copy);
-      cured.push_back(&problem);
-    }
-  }
-  for (Problem* problem : cured) {
-    problem->own_copies = copies;
-    problem->to_replace = nullptr;
-  }
-}
-
-/// numba works with any toolkit, and takes the system's compiler unless a wheel has brought one. If
-/// the system's compiler fails and the usual toolkit's would work, the cure is that toolkit's
-/// extra.
-void prefer_extras_compiler(const JudgeContext& context, JudgedFile& file,
-                            const LinkedPackage& linked) {
-  const DeviceCode& code = *file.code;
-  const Package& package = *linked.package;
-  if (!code.compiler || !file.fails() || contains(code.file, "-packages") ||
-      package.origin != PackageOrigin::installed || package.installer.is_conda() ||
-      package.rules->install.libraries.empty()) {
-    return;
-  }
-  const Toolkit& toolkit = *toolkit_of(code.runtime);
-  const int major = toolkit.wheels->usual_major;
-  const auto wheel = vendor_library(toolkit, code.family, major);
-  DeviceCode brought = code;
-  brought.compiler->toolkit = Version(major, 0);
-  brought.compiler->is_newest_of_major = true;
-  if (!wheel || linked.toolkit_major(toolkit) || judge_file(context, linked, brought).fails()) {
-    return;
-  }
-  for (Problem& problem : file.problems) {
-    problem.own_copies = {*wheel};
-    problem.to_replace = nullptr;
   }
 }
 
@@ -331,12 +273,11 @@ Problems judge_device_code(const JudgeContext& context, const RuntimeView& view)
     });
     excuse_alternatives(files);
     weigh_failures(files, *package.package, package.is_extra && has_extras);
-    prefer_own_toolkit(files, *package.package);
+    offer_own_copies(context, *package.package, files);
     if (!files.empty() && std::ranges::none_of(files, &JudgedFile::fails)) {
       add_known_gaps(*package.package, context.device, problems);
     }
     for (JudgedFile& file : files) {
-      prefer_extras_compiler(context, file, *package.package);
       std::ranges::move(file.problems, std::back_inserter(problems));
       needed = std::max(needed, file.level_needed);
     }

@@ -277,7 +277,7 @@ class LoadJudge {
 
 bool finds_wheels(const LinkedPackage& linked) {
   return linked.package->installer.is_conda() || !linked.data().install.libraries.empty() ||
-         std::ranges::any_of(linked.rules, [](auto* one) {
+         linked.requires_finder() || std::ranges::any_of(linked.rules, [](auto* one) {
            return !one->libraries.empty() && !one->first.empty();
          });
 }

@@ -124,6 +124,17 @@ Share checked_overlap(Steps steps, const Problem& problem, const Overlap& overla
   return {{steps.back()}};
 }
 
+/// For wheels that go because `wanted` is another extra of the package that brought them.
+std::optional<Blocker> against_removal(const Names& wheels, const PipRequirement& wanted,
+                                       Pins pins) {
+  pins.choose_extras(wanted);
+  for (const std::string& wheel : wheels) pins.remove(wheel);
+  for (const std::string& wheel : wheels) {
+    if (auto blocker = pins.against_removing(wheel, wanted.to_string())) return blocker;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Share checked_steps(Steps steps, const Problem& problem, const Pins& pins, const Goals& goals,
@@ -135,6 +146,12 @@ Share checked_steps(Steps steps, const Problem& problem, const Pins& pins, const
   for (Step& step : steps) {
     if (step.action != Step::Action::install || step.installer.is_conda()) continue;
     if (auto blocker = StepCheck(pins, goals, catalogue).check(step, problem)) {
+      return {{}, std::move(blocker)};
+    }
+  }
+  if (!steps.empty() && steps.front().action == Step::Action::uninstall) {
+    if (auto blocker =
+            against_removal(steps.front().items, steps.back().wheels.front().required, pins)) {
       return {{}, std::move(blocker)};
     }
   }

@@ -23,19 +23,24 @@ Step install_step(const Installer& installer, const Names& requirements) {
   return step;
 }
 
+/// What brings the package's libraries for that toolkit. Empty if it has no such extra.
+std::string extra_for(const Package& package, int major) {
+  std::string extra = package.rules->install.libraries;
+  return contains(extra, "{}") ? extra.replace(extra.find("{}"), 2, std::to_string(major)) : extra;
+}
+
 Step install_libraries(const Package& package, const std::vector<VendorLibrary>& libraries) {
-  const std::string major = std::to_string(libraries.front().release->toolkit);
+  const int major = libraries.front().release->toolkit;
   const bool is_conda = package.installer.is_conda();
-  if (std::string extra = package.rules->install.libraries; !is_conda && !extra.empty()) {
-    return install_step(
-        package.installer,
-        {contains(extra, "{}") ? extra.replace(extra.find("{}"), 2, major) : extra});
+  if (const std::string extra = extra_for(package, major); !is_conda && !extra.empty()) {
+    return install_step(package.installer, {extra});
   }
   Names names;
   for (const VendorLibrary& one : libraries) {
     add_once(names, is_conda ? one.row->conda : one.release->wheel);
   }
-  if (is_conda) names.push_back(libraries.front().toolkit->wheels->conda_pin + '=' + major);
+  if (is_conda)
+    names.push_back(formatted("{}={}", libraries.front().toolkit->wheels->conda_pin, major));
   return install_step(package.installer, names);
 }
 
@@ -82,20 +87,53 @@ struct DirectSteps {
 
   Steps operator()(const auto& /*other cause*/) const { return {}; }
 
+  /// Adds the installed wheels of a vendor's libraries that a package's extras have brought.
+  void add_libraries_of(const PipRequirement& wanted, Names& names) const {
+    const Member* member = installation.find(wanted.name);
+    for (const PipRequirement& one :
+         member != nullptr ? member->declared : decltype(member->declared)()) {
+      if (std::ranges::count(wanted.extras, one.extra) == 0 || !is_library_wheel(one.name) ||
+          installation.find(one.name) == nullptr) {
+        continue;
+      }
+      if (one.extras.empty()) {
+        add_once(names, one.name);
+      } else if (wanted.name == package.name) {
+        add_libraries_of(one, names);
+      }
+    }
+  }
+
+  /// An installer leaves the wheels of the extra that is given up, and the package would go on
+  /// taking those. A project's manager would keep both extras.
+  [[nodiscard]] Steps change_extra(const DeviceCode& compiler) const {
+    const Step install = install_libraries(package, problem.own_copies);
+    if (!is_in_site(compiler.file)) return {install};
+    Names wheels;
+    const std::string present = extra_for(package, compiler.compiler->toolkit->major_number());
+    add_libraries_of(parse_requirement(present).value(), wheels);
+    if (wheels.empty() || package.installer.project) return {};
+    return {step(Action::uninstall, wheels).front(), install};
+  }
+
   // Only a package that looks in the wheels first would pass over the system's copies.
   Steps operator()(const Finding& /*runtime's account*/) const {
     if (problem.own_copies.empty()) return {};
-    Steps steps{install_libraries(package, problem.own_copies)};
-    if (problem.device_code->compiler ||
-        std::ranges::any_of(linked.rules, [](auto* one) { return !one->first.empty(); })) {
-      return steps;
-    }
+    if (problem.device_code->compiler) return change_extra(*problem.device_code);
+    std::vector<VendorLibrary> absent;
     Names folders;
     for (const VendorLibrary& one : problem.own_copies) {
+      const std::string wheel = parse_requirement(one.release->wheel).value().name;
+      if (installation.find(wheel) == nullptr) absent.push_back(one);
       add_once(folders, path_text(package.installer.site /
                                   text_path(one.folder(package.installer.where.platform))));
     }
-    steps.push_back(step(Action::add_to_library_path, folders).front());
+    Steps steps;
+    if (!absent.empty()) steps.push_back(install_libraries(package, absent));
+    if (!linked.requires_finder() &&
+        std::ranges::all_of(linked.rules, [](auto* one) { return one->first.empty(); })) {
+      steps.push_back(step(Action::add_to_library_path, folders).front());
+    }
     return steps;
   }
 
@@ -168,7 +206,7 @@ struct DirectSteps {
     const auto is_condas = [](const auto& one) {
       return one.second.starts_with("vc14_runtime=") || one.second.starts_with("vs2015_runtime=");
     };
-    if (!installation.conda || contains(path_text(fault.found), "-packages") ||
+    if (!installation.conda || is_in_site(path_text(fault.found)) ||
         std::ranges::none_of(installation.conda_specs, is_condas)) {
       return {};
     }

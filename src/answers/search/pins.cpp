@@ -34,6 +34,11 @@ void Pins::add(const Package& package) {
   }
 }
 
+void Pins::remove(const std::string& name) {
+  versions_.erase(name);
+  std::erase_if(pins_, [&](const auto& entry) { return entry.second.member == name; });
+}
+
 void Pins::choose_extras(const PipRequirement& wanted) {
   if (wanted.extras.empty()) return;
   std::erase_if(pins_, [&](const auto& entry) {

@@ -43,6 +43,8 @@ class Pins {
 
   /// Adds a package that is to be installed.
   void add(const Package& package);
+  /// Takes out a package that is to be uninstalled, with its pins.
+  void remove(const std::string& name);
   /// If `wanted` names extras, drops the pins that come from that package's other extras. Otherwise
   /// the pins of `[cu13]` would rule out `[cu12]`.
   void choose_extras(const PipRequirement& wanted);

@@ -29,10 +29,10 @@ Fix fix_for(const Judgement& judgement, const Cure& cure) {
   const ImageFacts* image = image_of(*judgement.target);
   const Names lines = image != nullptr && image->is_image() ? dockerfile_lines(cure.steps, *image)
                                                             : command_lines(cure.steps);
-  if (!problem.own_copies.empty() && !lines.empty()) {
+  if (!problem.own_copies.empty() && !lines.empty() && !is_in_site(problem.file)) {
     const VendorLibrary& copy = problem.own_copies.front();
     const std::string user = problem.package->package->name;
-    return {formatted("That copy is the system's. Install the one for {} {}, which {}.",
+    return {formatted("That copy is the system's. Use the one for {} {}, which {}.",
                       copy.toolkit->name, copy.release->toolkit,
                       problem.device_code->compiler ? "works here" : user + " was built with"),
             lines};

@@ -14,11 +14,8 @@ namespace {
 
 /// The folder of site-packages in which a file lies.
 std::string top_folder_of(const std::string& file) {
-  const std::size_t site = file.rfind("-packages");
-  const std::size_t start =
-      site != std::string::npos ? site + std::string_view("-packages/").size() : 0;
-  return site != std::string::npos ? file.substr(start, file.find_first_of("/\\", start) - start)
-                                   : "*";
+  const std::string_view below = path_in_site(file);
+  return below.empty() ? "*" : std::string(below.substr(0, below.find_first_of("/\\")));
 }
 
 }  // namespace

@@ -149,6 +149,13 @@ bool is_vendor_package(std::string_view package) {
   });
 }
 
+std::string vendor_module(const std::string& package) {
+  for (const Toolkit& one : toolkits()) {
+    if (one.wheels && one.wheels->modules.contains(package)) return one.wheels->modules.at(package);
+  }
+  return {};
+}
+
 bool is_wheel_folder(std::string_view name) {
   return std::ranges::any_of(
       toolkits(), [&](const Toolkit& one) { return one.wheels && one.wheels->folder == name; });

@@ -34,11 +34,14 @@ struct VendorWheels {
   std::string folder;
   Names places;
   std::string bundle;
+  std::string finder;
+  std::map<std::string, std::string> modules;
   std::string conda_pin;
   int usual_major = 0;
   std::string name_start;
   Names clashing;
-  WHICHGPU_FIELDS(folder, places, bundle, conda_pin, usual_major, name_start, clashing)
+  WHICHGPU_FIELDS(folder, places, bundle, finder, modules, conda_pin, usual_major, name_start,
+                  clashing)
 };
 
 struct Toolkit {
@@ -110,6 +113,12 @@ std::optional<ToolkitVersion> toolkit_of_tag(std::string_view tag);
 bool is_gpu_variant(std::string_view package);
 /// Whether a package, by pip's or conda's name, is a part of a toolkit and only serves others.
 bool is_vendor_package(std::string_view package);
+/// What Python imports of a vendor's wheel, as a path under site-packages. Empty for a wheel of
+/// libraries, and for any other package.
+std::string vendor_module(const std::string& package);
+inline bool is_library_wheel(const std::string& package) {
+  return is_vendor_package(package) && vendor_module(package).empty();
+}
 /// Whether a folder of site-packages is the one that a vendor's wheels share, and so no package's.
 bool is_wheel_folder(std::string_view name);
 /// Whether the two are one library's wheels for different toolkits, which install the same files.

@@ -83,7 +83,8 @@ class DependencyResolver {
   }
 
   /// A package that requires a vendor's wheels and has no run path to them must load them first, as
-  /// pycolmap does. So it gets those, and not the system's copies.
+  /// pycolmap does. So it gets those, and not the system's copies. So does a package that requires
+  /// the vendor's finder, as nccl-extensions does.
   void preload_wheels(Process& process, const std::vector<const Binary*>& files) {
     const auto leads_to_wheels = [](const Binary* one) {
       const std::string path = one->loader.runpath.value_or(one->loader.rpath.value_or(""));
@@ -93,7 +94,9 @@ class DependencyResolver {
     for (const Binary* file : files) {
       for (const std::string& name : file->gpu_libraries) {
         const Toolkit& toolkit = *classify_library(name).first;
-        if (process.find(name) != nullptr || !walk_.linked.requires_libraries_of(toolkit)) continue;
+        const bool preloads = walk_.linked.requires_libraries_of(toolkit) ||
+                              (toolkit.wheels && walk_.linked.requires_finder());
+        if (!preloads || process.find(name) != nullptr) continue;
         if (const auto path = walk_.context.environment.find_file(toolkit.wheels->places, name)) {
           process.load(*path);
         }

@@ -104,7 +104,7 @@ class DlopenResolver {
     const auto library = vendor_library_of(found->binary->loader.soname, major);
     // Where toolkits share a library's name, as for cuDNN 9, only its folder can show that it fits.
     const bool is_in_environment =
-        contains(path_text(found->path), "-packages") || linked_.package->installer.is_conda();
+        is_in_site(path_text(found->path)) || linked_.package->installer.is_conda();
     const bool names_its_toolkit =
         library &&
         std::ranges::count(library->row->releases, library->release->so, &LibraryRelease::so) == 1;

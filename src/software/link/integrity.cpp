@@ -161,7 +161,7 @@ class IntegrityCheck {
 
   /// A framework's symbols are compared elsewhere.
   [[nodiscard]] bool is_other_packages(const Binary& library) const {
-    return contains(library.file, "-packages") && !is_own(library.file) &&
+    return is_in_site(library.file) && !is_own(library.file) &&
            std::ranges::none_of(all_package_rules(), [&](const PackageRules& data) {
              return fits_any(short_name(library.file), data.provides.libraries);
            });

@@ -63,7 +63,7 @@ LinkedPointer InventoryReader::file(const FilePath& path, TargetKind kind) {
     package.installer.where.platform = environment.system.platform();
     package.installer.foreign = environment.python.foreign;
     if (around) package.origin = PackageOrigin::installed;
-    package.runs_in_python |= around && contains(path_text(system_.real_path(path)), "-packages");
+    package.runs_in_python |= around && is_in_site(path_text(system_.real_path(path)));
     if (const CondaPackage* owner = around ? environment.conda_owner_of(path) : nullptr) {
       package.name = owner->name;
       package.installer = environment.conda_installer();

@@ -263,7 +263,7 @@ void LibraryWalk::add_missing(LoadTree& tree, const std::string& name, const std
 void LibraryWalk::compare_with_wheel(const std::string& name, const LoadedObject& library,
                                      const std::vector<const LoadedObject*>& members) {
   if (context.python == nullptr || !compared_.insert(library.binary).second ||
-      contains(library.binary->file, "-packages") ||
+      is_in_site(library.binary->file) ||
       (is_windows() && library.found_by != FoundBy::path_variable)) {
     return;
   }

@@ -93,6 +93,13 @@ bool LinkedPackage::requires_libraries_of(const Toolkit& toolkit) const {
   return toolkit.wheels && std::ranges::any_of(package->requirements, holds_library);
 }
 
+bool LinkedPackage::requires_finder() const {
+  return std::ranges::any_of(toolkits(), [&](const Toolkit& one) {
+    return one.wheels && std::ranges::count(package->requirements, one.wheels->finder,
+                                            &PipRequirement::name) != 0;
+  });
+}
+
 bool LinkedPackage::links_to(const PackageRules& framework) const {
   const auto is_exported = [&](const std::string& name) {
     return fits_any(name, framework.provides.libraries) &&

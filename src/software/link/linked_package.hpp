@@ -155,6 +155,8 @@ struct LinkedPackage {
   [[nodiscard]] bool names_a_runtime() const;
   /// Whether it always requires a wheel that holds one of the toolkit's libraries.
   [[nodiscard]] bool requires_libraries_of(const Toolkit& toolkit) const;
+  /// Whether it always requires the package that finds a vendor's libraries, wheels first.
+  [[nodiscard]] bool requires_finder() const;
   [[nodiscard]] bool links_to(const PackageRules& framework) const;
   /// Whether it does its main work without `other`, which it only requires beside a framework.
   [[nodiscard]] bool has_as_extra(const LinkedPackage& other) const;

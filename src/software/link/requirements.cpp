@@ -21,6 +21,7 @@ bool RequirementCheck::is_provided(const std::string& name) const {
   if (has_module(module_name(name)) || environment_.conda_package_called(name) != nullptr) {
     return true;
   }
+  if (const std::string module = vendor_module(name); !module.empty()) return has_module(module);
   const auto ours = split(name, '-');
   const std::string_view family = ours.front();
   if (is_gpu_variant(name) && ours.size() == 2 && has_module(std::string(family))) return true;
@@ -118,7 +119,7 @@ Unmet RequirementCheck::unmet_by_pip(const Distribution& user, const LinkedPacka
   for (const PipRequirement& required :
        requirements_that_hold(user.metadata(), unmet.installer.where)) {
     // A vendor's libraries may come from anywhere, and are looked for as the loader does.
-    if (is_vendor_package(required.name) ||
+    if (is_library_wheel(required.name) ||
         std::ranges::count(linked.absent_frameworks, required.name) != 0) {
       continue;
     }

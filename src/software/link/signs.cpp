@@ -141,7 +141,7 @@ void search_constants_of(LinkedPackage& linked, const System& system, const Tool
   std::ranges::for_each(linked.dependencies->libraries, search);
   // A system's library, such as MPI's, names CUDA for the sake of its other users.
   for (std::size_t at = own; package.runs_in_python && at < linked.searched.size(); ++at) {
-    if (!contains(linked.searched[at].file, "-packages")) linked.searched[at].run_time_sign.clear();
+    if (!is_in_site(linked.searched[at].file)) linked.searched[at].run_time_sign.clear();
   }
 }
 
