@@ -1,6 +1,7 @@
 """Real machines' kernel files, read with --root."""
 
 import json
+import shutil
 
 import pytest
 
@@ -23,9 +24,14 @@ def test_the_h100_virtual_machine(unpack):
     assert [device["index"][api] for api in ("cuda", "minor", "drm_card")] == [0, 0, None]
 
 
-def test_every_mask_measured_on_hardware_is_predicted(unpack):
-    root = unpack(FIXTURES / "h100-vm.tar.gz")
-    for variable, value, case in measured_cases(H100_UUID):
+@pytest.mark.parametrize("start", ["5a", "0b"])
+def test_every_mask_measured_on_hardware_is_predicted(unpack, tmp_path, start):
+    """The second machine is derived: its UUID starts with a zero."""
+    root = shutil.copytree(unpack(FIXTURES / "h100-vm.tar.gz"), tmp_path / "root", symlinks=True)
+    uuid = H100_UUID.replace("GPU-5a", f"GPU-{start}")
+    (information,) = root.glob("proc/driver/nvidia/gpus/*/information")
+    information.write_text(information.read_text().replace(H100_UUID, uuid))
+    for variable, value, case in measured_cases(uuid):
         (device,) = listed(root, **{variable: value})["devices"]
         assert device["index"]["cuda"] == (0 if case["devices"] else None), json.dumps(case)
 

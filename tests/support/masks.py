@@ -1,6 +1,7 @@
 """The visibility values that were measured on a real H100 and a real H200."""
 
 import json
+import re
 
 from support.paths import FIXTURES
 
@@ -23,4 +24,8 @@ def measured_cases(uuid):
                 value = case["value"]
                 for placeholder, spelling in spellings.items():
                     value = value.replace(placeholder, spelling)
+                # Without its prefix, a UUID is read as a number. On an H100 whose UUID starts with
+                # 0b, the driver took that for index 0.
+                if case["value"] == "{Ubare}" and re.match(r"0+\D", value):
+                    case = {**case, "cuInit": 0, "devices": 1}
                 yield variable, value, case
