@@ -39,8 +39,9 @@ Step install_libraries(const Package& package, const std::vector<VendorLibrary>&
   for (const VendorLibrary& one : libraries) {
     add_once(names, is_conda ? one.row->conda : one.release->wheel);
   }
-  if (is_conda)
+  if (is_conda) {
     names.push_back(formatted("{}={}", libraries.front().toolkit->wheels->conda_pin, major));
+  }
   return install_step(package.installer, names);
 }
 
