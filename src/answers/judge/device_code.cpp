@@ -83,7 +83,8 @@ std::optional<std::string> family_of_alternatives(const DeviceCode& code) {
   return names_its_version ? std::optional(family) : std::nullopt;
 }
 
-/// Where no file of a family fits, a file that has another's errors and more is no second reason.
+/// For a family in which no file fits. If `cu12/k.so` lacks code for the GPU, and `cu13/k.so` both
+/// lacks code and needs a newer driver, then only `cu12/k.so` is reported.
 void excuse_the_worse(const std::vector<JudgedFile*>& family) {
   const auto errors_of = [](const JudgedFile* file) {
     std::set<std::string_view> codes;

@@ -130,7 +130,7 @@ struct Problem {
   const DeviceCode* device_code = nullptr;
   std::optional<Version> driver_level;  ///< The oldest toolkit whose driver could run the file.
   bool is_spared = false;               ///< It would refuse the device, but for the other files.
-  /// What to install from wheels, if the system's copy of a library or a compiler fails.
+  /// What to install from wheels, if another toolkit's copy of a library or a compiler fails.
   std::vector<VendorLibrary> own_copies;
   std::string alternative;  ///< A file that fits, and may be loaded in its place.
 

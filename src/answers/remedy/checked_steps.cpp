@@ -124,7 +124,8 @@ Share checked_overlap(Steps steps, const Problem& problem, const Overlap& overla
   return {{steps.back()}};
 }
 
-/// For wheels that go because `wanted` is another extra of the package that brought them.
+/// A package's old extra brought `wheels`, and `wanted` asks for its new extra. Empty if no other
+/// package needs any of those wheels.
 std::optional<Blocker> against_removal(const Names& wheels, const PipRequirement& wanted,
                                        Pins pins) {
   pins.choose_extras(wanted);

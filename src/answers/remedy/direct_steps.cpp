@@ -88,11 +88,12 @@ struct DirectSteps {
 
   Steps operator()(const auto& /*other cause*/) const { return {}; }
 
-  /// Adds the installed wheels of a vendor's libraries that a package's extras have brought.
+  /// Adds the installed wheels of a vendor's libraries that the extras of `wanted` have brought.
+  /// The package's own extra may name a bundle, such as `cuda-toolkit[nvvm]`, which is followed.
   void add_libraries_of(const PipRequirement& wanted, Names& names) const {
     const Member* member = installation.find(wanted.name);
-    for (const PipRequirement& one :
-         member != nullptr ? member->declared : decltype(member->declared)()) {
+    if (member == nullptr) return;
+    for (const PipRequirement& one : member->declared) {
       if (std::ranges::count(wanted.extras, one.extra) == 0 || !is_library_wheel(one.name) ||
           installation.find(one.name) == nullptr) {
         continue;
@@ -105,8 +106,9 @@ struct DirectSteps {
     }
   }
 
-  /// An installer leaves the wheels of the extra that is given up, and the package would go on
-  /// taking those. A project's manager would keep both extras.
+  /// Installs the extra that brings a working compiler. If another extra brought the failing one,
+  /// its wheels are uninstalled first, or the package would go on loading them. A project then gets
+  /// no steps, because its manager would keep both extras.
   [[nodiscard]] Steps change_extra(const DeviceCode& compiler) const {
     const Step install = install_libraries(package, problem.own_copies);
     if (!is_in_site(compiler.file)) return {install};
@@ -124,8 +126,7 @@ struct DirectSteps {
     std::vector<VendorLibrary> absent;
     Names folders;
     for (const VendorLibrary& one : problem.own_copies) {
-      const std::string wheel = parse_requirement(one.release->wheel).value().name;
-      if (installation.find(wheel) == nullptr) absent.push_back(one);
+      if (installation.find(wheel_of(one).name) == nullptr) absent.push_back(one);
       add_once(folders, path_text(package.installer.site /
                                   text_path(one.folder(package.installer.where.platform))));
     }

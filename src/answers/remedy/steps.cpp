@@ -57,7 +57,7 @@ class ChangeSteps {
     const Pins& pins = search_.beside().pins();
     const Dependencies& libraries = *build.dependencies;
     for (const VendorLibrary& library : libraries.left_to_system) {
-      const PipRequirement wheel = parse_requirement(library.release->wheel).value();
+      const PipRequirement wheel = wheel_of(library);
       if (!pins.is_met(wheel)) more_.push_back(wheel);
     }
     for (const auto* some : {&libraries.off_path, &libraries.left_to_system}) {

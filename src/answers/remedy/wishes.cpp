@@ -21,7 +21,7 @@ std::vector<Wish> wishes_for_code(const Problem& problem) {
                            ? vendor_library_of(code->file, code->toolkit_major)
                            : std::nullopt;
   if (library && library->release != nullptr) {
-    wishes.insert(wishes.begin(), {{parse_requirement(library->release->wheel).value()}});
+    wishes.insert(wishes.begin(), {{wheel_of(*library)}});
   }
   return wishes;
 }

@@ -114,7 +114,7 @@ std::optional<Blocker> Beside::by_pins(const LinkedPackage& build) const {
     }
   }
   for (const VendorLibrary& library : build.dependencies->left_to_system) {
-    if (auto found = pins_.against(parse_requirement(library.release->wheel).value(), title)) {
+    if (auto found = pins_.against(wheel_of(library), title)) {
       return found;
     }
   }

@@ -83,8 +83,8 @@ class DependencyResolver {
   }
 
   /// A package that requires a vendor's wheels and has no run path to them must load them first, as
-  /// pycolmap does. So it gets those, and not the system's copies. So does a package that requires
-  /// the vendor's finder, as nccl-extensions does.
+  /// pycolmap does. So it gets those, and not the system's copies. A package that requires the
+  /// vendor's finder, such as nccl-extensions, also gets the wheels' copies.
   void preload_wheels(Process& process, const std::vector<const Binary*>& files) {
     const auto leads_to_wheels = [](const Binary* one) {
       const std::string path = one->loader.runpath.value_or(one->loader.rpath.value_or(""));

@@ -5,6 +5,11 @@
 
 namespace whichgpu {
 
+/// What installs the library's wheel. The library must have a `release`.
+inline PipRequirement wheel_of(const VendorLibrary& library) {
+  return parse_requirement(library.release->wheel).value();
+}
+
 struct MissingLibrary {
   std::string needed_by;
   std::optional<FilePath> installed;  ///< In a vendor's wheel or toolkit, off the loader's path.

@@ -204,8 +204,7 @@ class InstallationReader {
       for (const Binary& binary : linked.dependencies->libraries) {
         const auto library = major ? vendor_library_of(binary.file, major) : std::nullopt;
         if (library && library->release != nullptr) {
-          member.pins.push_back(
-              {Pin::Kind::loaded, parse_requirement(library->release->wheel).value()});
+          member.pins.push_back({Pin::Kind::loaded, wheel_of(*library)});
         }
       }
     }
