@@ -1,7 +1,8 @@
 import pytest
 
-from support.binaries import container, install, virtual_environment
+from support.binaries import compiler, container, install, virtual_environment
 from support.command import whichgpu
+from support.drive import Drive
 
 AMPERE = container("sm_80") * 8
 
@@ -43,3 +44,14 @@ def torch(site, link):
         return path
 
     return install_torch
+
+
+@pytest.fixture
+def triton(site):
+    ptxas = compiler("12.8")
+    install(site, "triton", {"triton/__init__.py": b"", "triton/backends/nvidia/bin/ptxas": ptxas})
+
+
+@pytest.fixture
+def drive(tmp_path):
+    return Drive(tmp_path)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.binaries import container, elf, install, pe, wheel, write
+from support.binaries import compiler, container, elf, install, pe, wheel, write
 from support.catalogue import newest
 from support.command import whichgpu
 
@@ -181,8 +181,7 @@ def test_fail_on_takes_only_its_two_words():
     ("numpy", "commands"), [("2.4.6", []), ("2.5.0", ["pip install 'numpy<2.5'"])]
 )
 def test_a_version_that_is_known_to_break_a_package(ask, site, numpy, commands):
-    banner = {".rodata": b"Cuda compilation tools, release 12.9, V12.9.1" + bytes(99)}
-    write(site / "nvidia/cu13/lib/libnvvm.so.4", elf(sections=banner))
+    write(site / "nvidia/cu13/lib/libnvvm.so.4", compiler("12.9"))
     install(site, "numba", {"numba/core.so": elf()})
     install(site, "numba-cuda", {"numba_cuda/__init__.py": b""}, "0.30.4")
     install(site, "numpy", {}, numpy)

@@ -1,13 +1,11 @@
 """The way to the GPU is found by general signs, and a no needs evidence. All files are
 constructed."""
 
-import json
 import random
 
 import pytest
 
 from support.binaries import container, elf, install, wheel, write
-from support.cards import gpu
 from support.catalogue import newest
 from support.command import whichgpu
 from support.machine import Machine
@@ -28,12 +26,6 @@ def through(answer):
 @pytest.fixture
 def cpu_torch(site):
     install(site, "torch", {"torch/__init__.py": b"", "torch/lib/libtorch.so": elf()}, "2.6.0+cpu")
-
-
-@pytest.fixture
-def triton(site):
-    ptxas = constants("Cuda compilation tools, release 12.8, V12.8.1")
-    install(site, "triton", {"triton/__init__.py": b"", "triton/backends/nvidia/bin/ptxas": ptxas})
 
 
 @pytest.mark.parametrize(
@@ -184,110 +176,6 @@ def test_a_verdict_that_rests_on_this_machines_toolkit_says_so(ask, site, link, 
     assert answer.verdict == "compatible"
     assert str(tmp_path / "cuda/lib64") in answer.findings["host-toolkit"]["summary"]
     assert answer.text.endswith("Judged by its files; `--try` runs it.\n")
-
-
-def conda_package(site, name, build, files, depends=()):
-    prefix = site.parents[2]
-    for path, content in files.items():
-        write(prefix / path, content)
-    record = json.dumps({"depends": list(depends), "files": list(files)})
-    write(prefix / f"conda-meta/{name}-1.0-{build}.json", record.encode())
-
-
-def conda_module(site, name, build, files, depends=(), conda_name=None):
-    info = install(site, name, {f"{name}/__init__.py": b""}, installer="conda")
-    own = {str((info / "WHEEL").relative_to(site.parents[2])): b"Tag: py3-none-win_amd64\n"}
-    conda_package(site, conda_name or name, build, own | files, depends)
-
-
-@pytest.mark.parametrize(
-    ("build", "code", "verdict"),
-    [("cuda120_0", FITS, "compatible"), ("cpu_0", b"", "incompatible")],
-)
-def test_condas_record_in_place_of_stale_metadata(ask, site, build, code, verdict):
-    conda_package(site, "libtrees", build, {"lib/libtrees.so": elf(code)})
-    conda_module(site, "trees", build, {}, ["libtrees 1.0", "__cuda"], "py-trees")
-    assert ask("trees").verdict == verdict
-    (site.parents[2] / f"conda-meta/libtrees-1.0-{build}.json").unlink()
-    assert verdict == "incompatible" or "requirement-unmet" in ask("trees").findings
-
-
-def nvrtc(link, folder, release):
-    texts = f"Cuda compilation tools, release {release}, V1\\0libnvrtc-builtins.so.{release}"
-    source = f'const char texts[200] = "{texts}"; void nvrtcGetPTX() {{}} void nvrtcGetCUBIN() {{}}'
-    link(folder / f"libnvrtc-builtins.so.{release}")
-    return link(folder / "libnvrtc.so.13", source=source)
-
-
-@pytest.mark.parametrize(
-    ("call", "release", "codes"),
-    [
-        ("nvrtcGetPTX", "12.8", []),
-        ("nvrtcGetPTX", "13.2", ["ptx-too-new"]),
-        ("nvrtcGetCUBIN", "13.2", []),
-    ],
-)
-def test_a_conda_plugin_that_compiles_with_nvrtc(ask, site, link, call, release, codes):
-    lib = site.parents[2] / "lib"
-    source = f"void {call}(); void run() {{ {call}(); }}"
-    flags = ("-shared", "-Wl,-rpath,$ORIGIN/..")
-    plugin = link(lib / "plugins/libSimCUDA.so", b"", [nvrtc(link, lib, release)], source, flags)
-    files = {"lib/plugins/libSimCUDA.so": plugin.read_bytes()}
-    conda_module(site, "sim", "py312_0", files, ["cuda-nvrtc >=13"])
-    answer = ask("sim")
-    assert (answer.verdict, list(answer.findings)) == (
-        "incompatible" if codes else "compatible",
-        codes,
-    )
-    (lib / f"libnvrtc-builtins.so.{release}").unlink()
-    assert "libnvrtc-builtins" in ask("sim").findings["library-missing"]["summary"]
-
-
-def test_the_triton_that_torch_brings_along_fails_no_environment(site, torch, triton, tmp_path):
-    torch()
-    machine = Machine(tmp_path / "machine", [gpu("a100", 1)])
-
-    def verdicts():
-        found = machine.run("check", "--python", site.parents[2], "--json", PATH=tmp_path, CC=None)
-        return found.status, {one["target"]: one["verdict"] for one in found.json["verdicts"]}
-
-    assert verdicts() == (0, {"torch": "compatible", "triton": "partial"})
-    files = {"fused/__init__.py": b"import torch, triton\n"}
-    install(site, "fused", files, requires=["torch", "triton"])
-    assert verdicts()[1]["fused"] == "incompatible"
-
-
-def without_python_headers(site, tmp_path):
-    write(tmp_path / "base/lib/python3.12/os.py", b"")
-    write(site.parents[2] / "pyvenv.cfg", f"home = {tmp_path}/base/bin\n".encode())
-    return {}
-
-
-@pytest.mark.parametrize(
-    ("fault", "said"),
-    [
-        (lambda site, folder: {"CC": folder / "no-gcc"}, "no-gcc names no program"),
-        (lambda site, folder: {"PATH": folder, "CC": None}, "needs a C compiler"),
-        (without_python_headers, "needs Python.h"),
-        (lambda site, folder: {"TRITON_CACHE_DIR": "/dev/null/cache"}, "cannot write to"),
-    ],
-)
-def test_what_triton_lacks(site, torch, triton, tmp_path, fault, said):
-    torch()
-    install(site, "fused", {"fused/__init__.py": b"import torch, triton\n"})
-    install(site, "speech", {"speech/__init__.py": b"import torch\n"}, requires=["torch", "triton"])
-    machine = Machine(tmp_path / "machine", [gpu("a100", 1)])
-    (machine.libraries / "libcuda.so").symlink_to("libcuda.so.1")
-
-    def verdicts(**variables):
-        targets = ("triton", "fused", "speech", "torch")
-        found = machine.run("check", *targets, "--python", site.parents[2], "--json", **variables)
-        assert (said in found.out) == (found.status == 1)
-        return [(one["verdict"], len(one["findings"])) for one in found.json["verdicts"]]
-
-    assert verdicts() == [("compatible", 0)] * 4
-    broken = [("incompatible", 1), ("incompatible", 1), ("partial", 1), ("compatible", 1)]
-    assert verdicts(**fault(site, tmp_path)) == broken
 
 
 def test_a_folder_of_wheels_is_judged_as_its_wheels(ask, tmp_path):

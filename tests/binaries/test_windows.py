@@ -1,64 +1,15 @@
-"""Windows' environments, as Linux and WSL2 see them. The drive and every file are constructed;
+"""Which DLLs a package loads on Windows. The drive and every file are constructed;
 tests/windows_stacks holds the same rules to a real loader."""
 
 import json
 
 import pytest
 
-from support.binaries import container, elf, install, virtual_environment, write
-from support.command import whichgpu
-from support.dlls import dll, portable_python, windows_python, windows_venv
-from support.paths import EXAMPLES
-from support.schemas import validator
+from support.binaries import container, install, virtual_environment, write
+from support.dlls import dll, portable_python
+from support.drive import CODE, CUBLAS, LAPTOP
 
-LAPTOP = EXAMPLES / "windows-laptop.json"
-CODE = container("sm_120") * 4
-CUBLAS = "cublas64_12.dll"
 ADDS = b"import os\nos.add_dll_directory(folder)\n"
-
-
-class Drive:
-    """C:, with a Python. With `whole`, the shell has Windows' PATH, as WSL2's does."""
-
-    def __init__(self, folder):
-        self.root = folder / "c"
-        self.system32 = write(self.root / "Windows/System32/kernel32.dll", dll()).parent
-        self.python = self.root / "Python312"
-        self.site = windows_python(self.python)
-        self.tools = self.root / "Tools"
-
-    def run(self, *words, whole=True, machine=("--from", LAPTOP), **options):
-        path = f"/usr/bin:{self.system32}:{self.tools}" if whole else "/usr/bin"
-        variables = {"PATH": path, "VIRTUAL_ENV": None, "CONDA_PREFIX": None}
-        python = ["--python", self.python] if self.python else []
-        return whichgpu(*words, *python, *machine, env=variables, **options)
-
-    def check(self, *words, **options):
-        """The result has the GeForce's `verdict`, its `findings` by code, and `commands`."""
-        result = self.run("check", "--json", *words, **options)
-        validator("check").validate(result.json)
-        first = result.json["verdicts"][0]
-        result.verdict = first["verdict"]
-        result.findings = {one["code"]: one for one in first["findings"][::-1]}
-        result.commands = result.json["commands"]
-        return result
-
-    def install_module(self, source=b"", more=None, **options):
-        files = {"p/__init__.py": source, "p/_k.pyd": dll(CODE, **options), **(more or {})}
-        install(self.site, "p", files)
-
-    def install_onnxruntime(self):
-        files = {
-            "onnxruntime/__init__.py": b"ctypes.CDLL(path)",
-            "onnxruntime/capi/state.pyd": dll(needed=["python312.dll"]),
-            "onnxruntime/capi/onnxruntime_providers_cuda.dll": dll(CODE, [CUBLAS]),
-        }
-        install(self.site, "onnxruntime-gpu", files, "1.24.0")
-
-
-@pytest.fixture
-def drive(tmp_path):
-    return Drive(tmp_path)
 
 
 class TestSearches:
@@ -268,55 +219,6 @@ class TestVisualCppRuntime:
         assert result.commands == []
 
 
-class TestLayouts:
-    def test_a_virtual_environment_has_its_bases_dlls_and_perhaps_its_packages(self, drive):
-        drive.install_module(needed=["beside.dll"])
-        write(drive.python / "beside.dll", dll())
-        drive.python = drive.root / "work/.venv"
-        windows_venv(drive.python, r"c:\python312", "include-system-site-packages = true\r\n")
-        assert drive.check("p").verdict == "compatible"
-
-    @pytest.mark.parametrize("given", ["", "python_embeded", "python_embeded/python.exe", None])
-    def test_a_portable_python_is_found_from_its_top_folder(self, drive, given):
-        top = drive.root / "Portable"
-        drive.site = portable_python(top)
-        drive.python = None if given is None else top / given
-        drive.install_module()
-        assert drive.check(cwd=top).json["targets"][0]["target"] == "p"
-
-    @pytest.mark.parametrize(
-        ("lines", "options", "found"),
-        [
-            (".\r\nimport site\r\n", "", {"own", "users"}),
-            (".\r\nimport site\r\n", "-s", {"own"}),
-            (".\r\n..\\App\r\n#import site\r\n", "", {"apps"}),
-            ("Lib\\site-packages # mine\n", "", {"own"}),
-        ],
-    )
-    def test_a_path_file_says_where_packages_are(self, drive, lines, options, found):
-        profile = drive.root / "Users/me"
-        drive.python = profile / "Portable"
-        sites = {"own": portable_python(drive.python, lines, options), "apps": drive.python / "App"}
-        sites["users"] = profile / "AppData/Roaming/Python/Python312/site-packages"
-        for name, site in sites.items():
-            install(site, name, {f"{name}/k.pyd": dll(CODE)})
-        assert {one["target"] for one in drive.check().json["targets"]} == found
-
-    def test_linuxs_variables_are_not_windows(self, drive, tmp_path, monkeypatch):
-        install(tmp_path / "linux", "q", {"q/k.so": elf(CODE)})
-        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "linux"))
-        drive.install_module()
-        assert [one["target"] for one in drive.check().json["targets"]] == ["p"]
-
-    def test_a_named_gpu_is_taken_to_be_in_a_windows_machine(self, drive):
-        drive.install_module()
-        assert drive.check(machine=["--gpu", "12.0"]).verdict == "compatible"
-        assert drive.check(machine=["--gpu", "12.0", "--os", "wsl2"]).findings.keys() <= {
-            "driver-needed"
-        }
-        assert drive.check(machine=["--gpu", "12.0", "--os", "linux"]).verdict == "incompatible"
-
-
 class TestDirectMl:
     @pytest.fixture(autouse=True)
     def installed(self, drive):
@@ -346,117 +248,3 @@ class TestDirectMl:
         result = drive.check("onnxruntime-directml")
         assert result.findings["conflicting-packages"]["severity"] == "error"
         assert result.commands[-1].endswith("pip install onnxruntime-directml==1.24.4")
-
-
-class TestCommands:
-    def cpu_torch(self, drive):
-        install(drive.site, "torch", {"torch/__init__.py": b"", "torch/_C.pyd": dll()}, "2.7.1")
-
-    def test_pypis_torch_gets_one_line_for_both_shells(self, drive):
-        self.cpu_torch(drive)
-        result = drive.check("torch")
-        assert result.commands == [
-            r"C:\Python312\python.exe -m pip install torch==2.7.1+cu128 "
-            "--index-url https://download.pytorch.org/whl/cu128"
-        ]
-        assert "cmd_commands" not in result.json
-
-    def test_a_blank_in_pythons_path_takes_a_line_for_each(self, drive):
-        drive.python = drive.root / "My App"
-        drive.site = portable_python(drive.python)
-        install(drive.site, "pip", {})
-        self.cpu_torch(drive)
-        python = r"C:\My App\python_embeded\python.exe"
-        for words in (["check", "torch"], ["suggest", "torch"]):
-            text = drive.run(*words).out
-            assert f"& '{python}' -s -m pip install torch==" in text
-            assert f'"{python}" -s -m pip install torch==' in text
-
-    def test_an_embedded_python_without_pip_borrows_one(self, drive):
-        drive.python = drive.root / "App"
-        drive.site = portable_python(drive.python)
-        self.cpu_torch(drive)
-        start = r"pip --python C:\App\python_embeded\python.exe install torch=="
-        assert drive.check("torch").commands[0].startswith(start)
-
-    def test_a_name_that_cmd_would_expand_is_given_only_to_powershell(self, drive):
-        drive.python = drive.root / "%OS%"
-        drive.site = windows_python(drive.python)
-        self.cpu_torch(drive)
-        assert drive.check("torch").json["cmd_commands"] is None
-        assert "cmd.exe" not in drive.run("check", "torch").out
-
-
-class TestExplain:
-    TRACE = 'File "C:\\Python312\\Lib\\site-packages\\p\\__init__.py", line 1, in <module>\n'
-    GERMAN = "Das angegebene Modul wurde nicht gefunden."
-
-    def cause(self, drive, tmp_path, text, encoding="utf-8"):
-        log = write(tmp_path / "log.txt", text.replace("\n", "\r\n").encode(encoding))
-        result = drive.run("explain", log, "--json")
-        return result.status, result.json["findings"][0]
-
-    @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
-    @pytest.mark.parametrize(
-        "error",
-        [
-            f"ImportError: DLL load failed while importing _k: {GERMAN}",
-            "OSError: [WinError 126] 找不到指定的模块。",
-        ],
-    )
-    def test_the_dll_that_windows_does_not_name(self, drive, tmp_path, error, encoding):
-        drive.install_module(needed=[CUBLAS])
-        status, finding = self.cause(drive, tmp_path, self.TRACE + error, encoding)
-        assert (status, finding["code"], CUBLAS in finding["summary"]) == (
-            1,
-            "library-missing",
-            True,
-        )
-
-    def test_a_package_with_no_gpu_code_gets_its_dll_named_too(self, drive, tmp_path):
-        install(drive.site, "p", {"p/__init__.py": b"", "p/_k.pyd": dll(needed=["mydep.dll"])})
-        error = f"ImportError: DLL load failed while importing _k: {self.GERMAN}"
-        status, finding = self.cause(drive, tmp_path, self.TRACE + error)
-        assert status == 1 and "mydep.dll" in finding["summary"]
-        assert "add_dll_directory" in finding["fix"] and "PATH" not in finding["fix"]
-
-    @pytest.mark.parametrize(
-        "error", ["OSError: [WinError 1114] x", "ImportError: DLL load failed"]
-    )
-    def test_an_old_runtime(self, drive, tmp_path, error):
-        drive.install_module(needed=[("MSVCP140.dll", ["_Mtx_lock"])], linker=(14, 44))
-        write(drive.system32 / "msvcp140.dll", dll(version=(14, 29, 0), exports=["_Mtx_lock"]))
-        status, finding = self.cause(drive, tmp_path, self.TRACE + error)
-        assert (status, finding["code"]) == (1, "built-for-other-version")
-
-    @pytest.mark.parametrize("error", ["[WinError 126]", "[WinError 1114]", "DLL load failed"])
-    def test_a_sound_environment_is_not_blamed(self, drive, tmp_path, error):
-        drive.install_module()
-        status, finding = self.cause(drive, tmp_path, f"{self.TRACE}OSError: {error} x")
-        assert (status, finding["code"]) == (3, "undetermined")
-        assert "explain --" not in finding["fix"]
-
-    def test_onnx_runtimes_wide_lines_among_narrow_ones(self, drive, tmp_path):
-        """The line is shortened from what 1.32 wrote under Wine."""
-        drive.install_onnxruntime()
-        provider = drive.site / "onnxruntime/capi/onnxruntime_providers_cuda.dll"
-        line = f'\x1b[1;31m[E:onnxruntime:Default] Error loading "{provider}" which depends on '
-        line += f'"{CUBLAS}" which is missing. (Error 126: "Module not found.")\n\x1b[m\n'
-        log = write(tmp_path / "log.txt", b"Starting\n" + line.encode("utf-16-le") + b"Done\n")
-        drive.python = None
-        result = drive.run("explain", log)
-        assert result.status == 1 and f"cannot be loaded without {CUBLAS}" in result.out
-        assert "which is missing. (Error 126" in result.out
-
-    def test_the_paging_file(self, drive, tmp_path):
-        status, finding = self.cause(drive, tmp_path, "OSError: [WinError 1455] 页面文件太小")
-        assert (status, finding["code"]) == (1, "process-limit")
-
-    @pytest.mark.parametrize("text", ["make: *** [all] Error 126", "job failed: error code 126"])
-    def test_a_shells_status_126_is_another_matter(self, drive, text):
-        assert "DLL" not in drive.run("explain", text).out
-
-    def test_a_messages_commands_are_reworded(self, drive, tmp_path):
-        text = "RuntimeError: CUDA error: an illegal memory access was encountered"
-        finding = self.cause(drive, tmp_path, text)[1]
-        assert finding["cmd_commands"] == ['set "CUDA_LAUNCH_BLOCKING=1"']

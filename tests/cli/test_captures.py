@@ -1,7 +1,6 @@
 """Real machines' kernel files, read with --root."""
 
 import json
-import shutil
 
 import pytest
 
@@ -25,9 +24,9 @@ def test_the_h100_virtual_machine(unpack):
 
 
 @pytest.mark.parametrize("start", ["5a", "0b"])
-def test_every_mask_measured_on_hardware_is_predicted(unpack, tmp_path, start):
+def test_every_mask_measured_on_hardware_is_predicted(unpack, start):
     """The second machine is derived: its UUID starts with a zero."""
-    root = shutil.copytree(unpack(FIXTURES / "h100-vm.tar.gz"), tmp_path / "root", symlinks=True)
+    root = unpack(FIXTURES / "h100-vm.tar.gz")
     uuid = H100_UUID.replace("GPU-5a", f"GPU-{start}")
     (information,) = root.glob("proc/driver/nvidia/gpus/*/information")
     information.write_text(information.read_text().replace(H100_UUID, uuid))
